@@ -1,0 +1,74 @@
+// Package registry gives meaning to the entries of mcp.servers.
+package registry
+
+import "time"
+
+// The built-in transports.
+const (
+	Stdio          = "stdio"
+	SSE            = "sse"
+	StreamableHTTP = "streamable-http"
+)
+
+// The timeouts of a server that sets none.
+const (
+	DefaultConnectTimeout = 30 * time.Second
+	DefaultRequestTimeout = 60 * time.Second
+)
+
+// A Server is one entry, with aliases folded and variables expanded. It is never changed once made.
+type Server struct {
+	Name    string
+	Enabled bool
+	// Err says why the entry cannot be used; the other fields may then be incomplete.
+	Err error
+	// Transport is a built-in transport or the name of a plugin's.
+	Transport string
+
+	Command string
+	Args    []string
+	Env     map[string]string
+	PassEnv []string
+	Cwd     string
+
+	URL        string
+	Headers    map[string]string
+	Insecure   bool
+	ClientCert string
+	ClientKey  string
+	// OAuth is nil unless the entry has auth: "oauth".
+	OAuth *OAuth
+
+	ConnectTimeout time.Duration
+	RequestTimeout time.Duration
+	// Protocol pins the MCP revision (clawmcp.protocol); empty means negotiate.
+	Protocol string
+	// Parallel and Serial are a stored supportsParallelToolCalls of true and of false.
+	Parallel, Serial bool
+	Filter           Filter
+	Codex            Codex
+
+	// Authored is the entry as JSON with ${VAR} as written; Expanded has the values.
+	Authored, Expanded []byte
+	// Secrets are the values in this entry that no output may show.
+	Secrets []string
+}
+
+// OAuth holds a server's login settings.
+type OAuth struct {
+	Scope             string
+	RedirectURL       string
+	ClientMetadataURL string
+	AuthProfileID     string
+	// PerRequester marks logins that OpenClaw keeps for each chat user.
+	PerRequester bool
+	// ClientID and ClientSecret name a pre-registered client (clawmcp.oauthClientId, clawmcp.oauthClientSecret).
+	ClientID     string
+	ClientSecret string
+}
+
+// Codex holds the settings that only the Codex projection reads.
+type Codex struct {
+	Agents       []string
+	ApprovalMode string
+}

@@ -1,0 +1,62 @@
+// Package harness runs the real binary, and real peers, for tests and benchmarks.
+package harness
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+	"github.com/stretchr/testify/require"
+)
+
+// Root is the top of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Binary is the path of a fresh build of clawmcp.
+func Binary(t testing.TB) string { return Build(t, "cmd/clawmcp") }
+
+// Fixture is the path of a fresh build of the scriptable MCP server in test/fixture.
+func Fixture(t testing.TB) string { return Build(t, "test/fixture") }
+
+var builds sync.Map // folder → func() (string, error)
+
+// Build compiles the main package in a folder of the checkout, once for each test process.
+// With CLAWMCP_TEST_RACE set, the program has the race detector.
+func Build(t testing.TB, folder string) string {
+	t.Helper()
+	once, _ := builds.LoadOrStore(folder, sync.OnceValues(func() (string, error) { return build(folder) }))
+	path, err := once.(func() (string, error))()
+	require.NoError(t, err)
+	return path
+}
+
+func build(folder string) (string, error) {
+	dir, args := filepath.Join(Root(), "build"), []string{"build"}
+	if os.Getenv("CLAWMCP_TEST_RACE") != "" {
+		dir, args = filepath.Join(dir, "race"), append(args, "-race")
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	// Test packages run side by side and share the output, which go build leaves alone when it is current.
+	path := filepath.Join(dir, filepath.Base(folder))
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	cmd := exec.Command("go", append(args, "-ldflags=-s -w", "-o", path, ".")...)
+	cmd.Dir = filepath.Join(Root(), folder)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building %s: %w\n%s", folder, err, out)
+	}
+	return path, nil
+}
