@@ -1,0 +1,76 @@
+package frame
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A scanner validates JSON in place and finds where its values lie.
+type scanner struct {
+	jsontext.Decoder
+	input bytes.Buffer // the decoder reads a Buffer's bytes without copying them
+	raw   []byte
+}
+
+var (
+	scanners = sync.Pool{New: func() any { return new(scanner) }}
+	// What a payload holds is between the client and the server.
+	lenient = jsontext.AllowInvalidUTF8(true)
+	repeats = jsontext.AllowDuplicateNames(true)
+)
+
+func newScanner(raw []byte) *scanner {
+	s := scanners.Get().(*scanner)
+	s.point(raw)
+	return s
+}
+
+func (s *scanner) point(raw []byte) {
+	s.raw, s.input = raw, *bytes.NewBuffer(raw)
+	s.Reset(&s.input, lenient, repeats)
+}
+
+func (s *scanner) release() {
+	s.point(nil)
+	scanners.Put(s)
+}
+
+// value reads the next key or value and returns it with its offset.
+func (s *scanner) value() (raw []byte, start int, err error) {
+	value, err := s.ReadValue()
+	if err != nil {
+		return nil, 0, err
+	}
+	end := int(s.InputOffset())
+	return s.raw[end-len(value) : end : end], end - len(value), nil
+}
+
+// object reads the next value, and its members if it is an object.
+func (s *scanner) object() (Object, error) {
+	if s.PeekKind() != '{' {
+		raw, _, err := s.value()
+		return Object{raw: raw}, err
+	}
+	if _, err := s.ReadToken(); err != nil {
+		return Object{}, err
+	}
+	base, members := int(s.InputOffset())-1, make([]member, 0, 3)
+	for s.PeekKind() != '}' {
+		key, start, err := s.value()
+		if err != nil {
+			return Object{}, err
+		}
+		value, at, err := s.value()
+		if err != nil {
+			return Object{}, err
+		}
+		members = append(members, member{unquote(key), start - base, at - base, at + len(value) - base})
+	}
+	if _, err := s.ReadToken(); err != nil {
+		return Object{}, err
+	}
+	end := int(s.InputOffset())
+	return Object{s.raw[base:end:end], members}, nil
+}
