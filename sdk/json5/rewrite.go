@@ -1,0 +1,228 @@
+package json5
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Rewrite returns src, which parsed as root, changed as little as it takes to mean want.
+//
+// Values that stay the same keep their bytes and keys keep their order. A comment goes only with a removed or
+// replaced value that it is inside. New text follows its neighbours in indent, line endings, commas and quotes,
+// so strict JSON stays strict. Removing a key that was just added gives the same bytes back.
+func Rewrite(src []byte, root, want *Node) ([]byte, error) {
+	if want == nil {
+		return nil, errors.New("cannot delete the whole document")
+	}
+	w := rewriter{src: string(src), root: root, out: make([]byte, 0, len(src)+len(src)/8)}
+	w.copy(0, root.Start)
+	w.value(root, want, place{style: styleOf(w.src, root), indent: gap(w.src[:root.Start]).indent("")})
+	w.copy(root.End, len(src))
+
+	// The text belongs to someone else, so it is proved before it is handed back.
+	got, err := Parse(w.out)
+	if err != nil {
+		return nil, fmt.Errorf("the edited text would not parse: %w", err)
+	}
+	if !got.Equal(want) {
+		return nil, errors.New("the edited text would not hold the value asked for")
+	}
+	return w.out, nil
+}
+
+type rewriter struct {
+	src       string
+	root      *Node
+	out       []byte
+	inComment bool // out ends in a line comment
+}
+
+func (w *rewriter) copy(start, end int) { w.out = append(w.out, w.src[start:end]...) }
+
+// gap writes g, on a new line if it or the token after it would otherwise join a line comment.
+func (w *rewriter) gap(g gap, at place) {
+	if w.inComment && !g.space().breaks() {
+		g = gap(at.newline+at.indent) + g[len(g.space()):]
+	}
+	w.out, w.inComment = append(w.out, g...), g.endsInLineComment()
+}
+
+func (w *rewriter) value(old, want *Node, at place) {
+	switch {
+	case old.Equal(want):
+		w.copy(old.Start, old.End)
+	case old.Kind == want.Kind && old.Kind >= Array:
+		at.style = at.near(w.src, old)
+		w.container(old, want, at)
+	default:
+		if old.Kind == String {
+			at.singleStrings = w.src[old.Start] == '\''
+		}
+		w.out = at.appendValue(w.out, want)
+	}
+}
+
+// A slot is an entry of a container that is being rewritten: lead, the entry, a comma, tail.
+type slot struct {
+	old        *entry // nil if it is new
+	want       Member // the value is nil if it is removed
+	lead, tail gap    // tail has the comments that share the entry's last line
+}
+
+// A layout is a container's text: a bracket, opening, the slots, closing, a bracket.
+type layout struct {
+	opening, closing gap
+	slots            []slot
+}
+
+func (w *rewriter) layout(n *Node) layout {
+	l := layout{slots: make([]slot, len(n.entries))}
+	tail, from := &l.opening, n.Start+1
+	for i := range n.entries {
+		s, e := &l.slots[i], &n.entries[i]
+		s.old, s.want.Key = e, e.Key
+		*tail, s.lead = gap(w.src[from:e.start]).cutLine()
+		tail, from = &s.tail, max(e.Value.End, e.comma+1)
+	}
+	if rest := gap(w.src[from : n.End-1]); len(n.entries) == 0 {
+		l.opening, l.closing = rest.cutComments()
+	} else {
+		*tail, l.closing = rest.cutLine()
+	}
+	return l
+}
+
+// matchMembers says what becomes of each key, and adds the new ones at the end.
+func (l *layout) matchMembers(old, want *Node) {
+	for i := range l.slots {
+		s := &l.slots[i]
+		s.want.Value = want.Get(s.old.Key)
+		if s.want.Value != nil && s.old.Value != old.Get(s.old.Key) {
+			s.want.Value = s.old.Value // a later duplicate hides this one
+		}
+	}
+	for _, m := range want.Members {
+		if old.Get(m.Key) == nil {
+			l.slots = append(l.slots, slot{want: m})
+		}
+	}
+}
+
+// matchItems keeps the items at either end that stay the same, and pairs those between them in order.
+func (l *layout) matchItems(old, want []*Node) {
+	i, j := len(old), len(want)
+	for i > 0 && j > 0 && old[i-1].Equal(want[j-1]) {
+		i, j = i-1, j-1
+		l.slots[i].want.Value = want[j]
+	}
+	if j > i {
+		l.slots = slices.Insert(l.slots, i, make([]slot, j-i)...)
+	}
+	for k, item := range want[:j] {
+		l.slots[k].want.Value = item
+	}
+}
+
+// inner is the place of the container's entries.
+func (l *layout) inner(at place) place {
+	inner := place{style: at.style, indent: at.indent + at.unit, inline: !l.closing.breaks()}
+	for _, s := range l.slots {
+		if s.lead.breaks() {
+			inner.indent, inner.inline = s.lead.indent(inner.indent), false
+		}
+	}
+	if inner.inline {
+		inner.indent = at.indent
+	}
+	return inner
+}
+
+func (w *rewriter) container(old, want *Node, at place) {
+	l := w.layout(old)
+	trailing := at.trailingCommas && l.closing.breaks()
+	if len(old.entries) > 0 {
+		trailing = old.entries[len(old.entries)-1].comma > 0
+	} else if !l.opening.commented() {
+		if old != w.root {
+			w.out = at.appendValue(w.out, want)
+			return
+		}
+		// The blank inside of an empty document stays after a new line break, so that emptying it again restores it.
+		l.closing = gap(at.newline) + l.closing
+	}
+	if old.Kind == Object {
+		l.matchMembers(old, want)
+	} else {
+		l.matchItems(old.Items, want.Items)
+	}
+	w.copy(old.Start, old.Start+1)
+	inside := len(w.out)
+	w.gap(l.opening, at)
+	w.slots(l.slots, old.Kind, trailing, l.inner(at))
+	if len(want.Members)+len(want.Items) == 0 && !gap(w.out[inside:]).commented() && !l.closing.commented() {
+		w.out, l.closing = w.out[:inside], gap(strings.TrimPrefix(string(l.closing), at.newline))
+		if old != w.root {
+			l.closing = ""
+		}
+	}
+	w.gap(l.closing, at)
+	w.copy(old.End-1, old.End)
+}
+
+func (w *rewriter) slots(slots []slot, in Kind, trailing bool, at place) {
+	last := len(slots) - 1
+	for last >= 0 && slots[last].want.Value == nil {
+		last--
+	}
+	first := true
+	for i, s := range slots {
+		if s.want.Value == nil {
+			// What shared a removed entry's line, or now comes first, moves up into its place.
+			if !w.keepComments(s, at) && i < last && !slots[i+1].lead.commented() && (first || !slots[i+1].lead.breaks()) {
+				slots[i+1].lead = s.lead
+			}
+			continue
+		}
+		switch {
+		case s.old == nil && !at.inline:
+			s.lead = gap(at.newline + at.indent)
+		case !first && s.lead == "" && (s.old == nil || slots[i-1].old == nil):
+			s.lead = gap(at.space)
+		}
+		w.slot(s, in, i < last || trailing, at)
+		first = false
+	}
+}
+
+func (w *rewriter) slot(s slot, in Kind, comma bool, at place) {
+	w.gap(s.lead, at)
+	if at.indent = s.lead.indent(at.indent); s.old == nil {
+		w.out = at.appendEntry(w.out, in, s.want)
+	} else {
+		w.copy(s.old.start, s.old.Value.Start)
+		w.value(s.old.Value, s.want.Value, at)
+		if g := w.beforeComma(s.old); comma || g.commented() {
+			w.gap(g, at)
+		}
+	}
+	if comma {
+		w.out = append(w.out, ',')
+	}
+	w.gap(s.tail, at)
+}
+
+func (w *rewriter) beforeComma(e *entry) gap {
+	return gap(w.src[e.Value.End:max(e.Value.End, e.comma)])
+}
+
+// keepComments writes the comments around a removed entry, and reports whether it had any.
+func (w *rewriter) keepComments(s slot, at place) bool {
+	after := w.beforeComma(s.old) + s.tail
+	comments, _ := (s.lead + after[len(after.space()):]).cutComments()
+	if comments != "" {
+		w.gap(comments, at)
+	}
+	return comments != ""
+}

@@ -1,0 +1,197 @@
+package json5
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A style is how a text is laid out. Each habit that JSON lacks is on only if the text shows it, so strict JSON stays strict.
+type style struct {
+	newline, unit  string // unit is one level of indent
+	space, pad     string // after a colon or comma; inside the braces of an object on one line
+	bareKeys       bool
+	singleKeys     bool
+	singleStrings  bool
+	trailingCommas bool // after the last of several lines
+	tallLists      bool // even a list of scalars takes a line for each
+}
+
+// A poll counts the uses of each habit, less the uses of its opposite.
+type poll struct {
+	src                                                      string
+	unit                                                     string
+	tight, padded, bare, singleKeys, singles, trailing, tall int
+}
+
+func vote(count *int, yes bool) {
+	if yes {
+		*count++
+	} else {
+		*count--
+	}
+}
+
+// styleOf finds the habits that prevail in a whole text.
+func styleOf(src string, root *Node) style {
+	p := poll{src: src}
+	p.walk(root)
+	s := style{newline: "\n", unit: cmp.Or(p.unit, "  "), space: " ", singleKeys: p.singles > 0}
+	if i := strings.IndexAny(src, "\r\n"); strings.HasPrefix(src[max(i, 0):], "\r\n") {
+		s.newline = "\r\n"
+	} else if i >= 0 {
+		s.newline = src[i : i+1]
+	}
+	return s.after(p)
+}
+
+// near is the style within a container, where the neighbours outvote the rest of the text.
+func (s style) near(src string, container *Node) style {
+	p := poll{src: src}
+	p.count(container)
+	return s.after(p)
+}
+
+func (s style) after(p poll) style {
+	decide := func(count int, tie bool) bool { return count > 0 || count == 0 && tie }
+	spaceIf := map[bool]string{true: " "}
+	s.space = spaceIf[decide(-p.tight, s.space != "")]
+	s.pad = spaceIf[decide(p.padded, s.pad != "")]
+	s.bareKeys = decide(p.bare, s.bareKeys)
+	s.singleKeys = decide(p.singleKeys, s.singleKeys)
+	s.singleStrings = decide(p.singles, s.singleStrings)
+	s.trailingCommas = decide(p.trailing, s.trailingCommas)
+	s.tallLists = decide(p.tall, s.tallLists)
+	return s
+}
+
+func (p *poll) walk(n *Node) {
+	p.count(n)
+	for _, e := range n.entries {
+		p.walk(e.Value)
+	}
+}
+
+// count takes the votes of a container and its own entries.
+func (p *poll) count(n *Node) {
+	if len(n.entries) == 0 {
+		return
+	}
+	first, last := n.entries[0], n.entries[len(n.entries)-1]
+	lead := gap(p.src[n.Start+1 : first.start])
+	if lead.breaks() {
+		vote(&p.trailing, last.comma > 0)
+		if p.unit == "" {
+			p.unit = strings.TrimPrefix(lead.indent(""), gap(p.src[last.Value.End:n.End-1]).indent(""))
+		}
+	} else if n.Kind == Object {
+		vote(&p.padded, lead != "")
+	}
+	if n.Kind == Array && first.Value.Kind < Array {
+		vote(&p.tall, lead.breaks())
+	}
+	for _, e := range n.entries {
+		if e.Value.Kind == String {
+			vote(&p.singles, p.src[e.Value.Start] == '\'')
+		}
+		if n.Kind == Object {
+			p.countKey(e)
+		}
+	}
+}
+
+func (p *poll) countKey(e entry) {
+	vote(&p.tight, p.src[e.Value.Start-1] == ':')
+	quote := p.src[e.start]
+	quoted := quote == '"' || quote == '\''
+	if quoted {
+		vote(&p.singleKeys, quote == '\'')
+	}
+	if canBeBare(e.Key) {
+		vote(&p.bare, !quoted)
+	}
+}
+
+// canBeBare admits ASCII names only, on which every JSON5 parser agrees.
+func canBeBare(key string) bool {
+	for i, r := range key {
+		if r > 'z' || !inIdentifier(r, i == 0) {
+			return false
+		}
+	}
+	return key != ""
+}
+
+// A place is where a value is written.
+type place struct {
+	style
+	indent string // of the line that the value starts on
+	inline bool   // the value stays on that line
+}
+
+func (at place) appendKey(out []byte, key string) []byte {
+	if at.bareKeys && canBeBare(key) {
+		out = append(out, key...)
+	} else {
+		out = appendString(out, key, at.singleKeys)
+	}
+	return append(append(out, ':'), at.space...)
+}
+
+func appendString(out []byte, text string, single bool) []byte {
+	if !single || strings.Contains(text, "'") {
+		return appendQuoted(out, text)
+	}
+	quoted := string(appendQuoted(nil, text))
+	// Every double quote inside has a backslash of its own just before it.
+	return append(out, "'"+strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)+"'"...)
+}
+
+// appendValue writes a value that has no text of its own yet.
+func (at place) appendValue(out []byte, n *Node) []byte {
+	switch {
+	case n.Kind == String:
+		return appendString(out, n.Text, at.singleStrings)
+	case len(n.Members) > 0:
+		return append(at.appendEntries(append(out, '{'), Object, n.Members), '}')
+	case len(n.Items) > 0:
+		at.inline = at.inline || !at.tallLists && isShort(n)
+		items := make([]Member, len(n.Items))
+		for i, item := range n.Items {
+			items[i].Value = item
+		}
+		return append(at.appendEntries(append(out, '['), Array, items), ']')
+	}
+	return n.appendJSON(out)
+}
+
+// isShort reports whether a list reads well on one line.
+func isShort(list *Node) bool {
+	const width = 80
+	return !slices.ContainsFunc(list.Items, func(item *Node) bool { return item.Kind >= Array }) && len(list.JSON()) <= width
+}
+
+func (at place) appendEntries(out []byte, in Kind, entries []Member) []byte {
+	inner := at
+	inner.indent += at.unit
+	first, between, last := at.newline+inner.indent, ","+at.newline+inner.indent, at.newline+at.indent
+	switch {
+	case at.inline && in == Array:
+		first, between, last = "", ","+at.space, ""
+	case at.inline:
+		first, between, last = at.pad, ","+at.space, at.pad
+	case at.trailingCommas:
+		last = "," + last
+	}
+	for _, m := range entries {
+		out, first = inner.appendEntry(append(out, first...), in, m), between
+	}
+	return append(out, last...)
+}
+
+func (at place) appendEntry(out []byte, in Kind, m Member) []byte {
+	if in == Object {
+		out = at.appendKey(out, m.Key)
+	}
+	return at.appendValue(out, m.Value)
+}
