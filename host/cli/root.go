@@ -5,26 +5,112 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
 
-// An app is what every command shares.
-type app struct {
-	stdin          io.Reader
-	stdout, stderr io.Writer
-}
-
 // Run carries out one command line and returns its exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
-	root := &cobra.Command{Use: "clawmcp", SilenceErrors: true, SilenceUsage: true}
-	root.SetArgs(args)
+	a := newApp(stdin, stdout, stderr)
+	defer a.close()
+	root := a.rootCommand()
+	root.SetArgs(withoutMCPWord(args))
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	// A bad flag ends parsing, perhaps before --json was reached.
+	a.json = a.json || cmd.Flags().Lookup("json") != nil && slices.Contains(args, "--json")
+	return a.fail(ctx, err)
+}
+
+func (a *app) addCommands(root *cobra.Command) {
+	addGroup(root, "Manage servers:") // list, show, add, set, configure, tools, unset, import
+
+	addGroup(root, "Check and use them:") // status, doctor, probe, describe, call, login, logout
+
+	addGroup(root, "Serve them to clients:") // proxy, serve, ui, export, sync, logs, reload
+
+	addGroup(root, "Settings:") // config, security, plugins
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "clawmcp",
+		Short: "Manage, check, call and serve the MCP servers in OpenClaw's config",
+		Long: `clawmcp manages, checks, calls and serves the MCP servers in OpenClaw's config.
+It stands in for "openclaw mcp", with or without OpenClaw installed.`,
+		Example: `  clawmcp add memory --command npx --arg -y --arg @modelcontextprotocol/server-memory
+  clawmcp doctor --probe
+  clawmcp call memory.read_graph`,
+		Version:           Version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.applyGlobalFlags() },
+	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
-	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(a.stderr, "clawmcp:", err)
-		return 1
+	root.SetErr(a.stderr)
+	root.SetVersionTemplate("clawmcp {{.Version}}\n")
+	root.SetFlagErrorFunc(flagError)
+	root.Flags().BoolP("version", "V", false, "print the version")
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.profile, "profile", "", "use the OpenClaw profile `NAME`, in ~/.openclaw-NAME")
+	flags.BoolVar(&a.dev, "dev", false, "the same as --profile dev")
+	flags.BoolVarP(&a.verbose, "verbose", "v", false, "show more, and log details to stderr")
+	flags.BoolVar(&a.noColour, "no-color", false, "print without colour")
+	a.addCommands(root)
+	return root
+}
+
+// withoutMCPWord drops the "mcp" of "openclaw mcp …", which global flags may precede.
+func withoutMCPWord(args []string) []string {
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "mcp":
+			return slices.Concat([]string{}, args[:i], args[i+1:])
+		case arg == "--profile":
+			i++
+		case !strings.HasPrefix(arg, "-") && arg != cobra.ShellCompRequestCmd && arg != cobra.ShellCompNoDescRequestCmd:
+			return args
+		}
 	}
-	return 0
+	return append([]string{}, args...) // never nil, which cobra reads as os.Args
+}
+
+// Version is the module's version as the Go toolchain stamped it.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return strings.TrimPrefix(info.Main.Version, "v")
+	}
+	return "devel"
+}
+
+// takes checks the number of arguments, and answers a wrong one with the command's usage.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return usageError(cmd, "an argument is missing")
+		case len(args) > most:
+			return usageError(cmd, fmt.Sprintf("too many arguments: got %d, and the most is %d", len(args), most))
+		}
+		return nil
+	}
+}
+
+func usageError(cmd *cobra.Command, problem string) error {
+	return fmt.Errorf("%s\nUsage: %s\nRun `%s --help` for examples", problem, cmd.UseLine(), cmd.CommandPath())
 }

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/term"
+)
+
+// errReported ends a command with status 1 after it has printed the failure itself.
+var errReported = errors.New("failure already reported")
+
+// exitInterrupted is what a shell reports for a command ended by Ctrl-C.
+const exitInterrupted = 130
+
+// A failure is the JSON form of an error.
+type failure struct {
+	OK    bool `json:"ok"`
+	Error struct {
+		Type    string `json:"type"`
+		Message string `json:"message"`
+	} `json:"error"`
+}
+
+// fail reports the error that ended a command, and returns the exit status.
+func (a *app) fail(ctx context.Context, err error) int {
+	status, message := 1, strings.TrimSpace(a.safe(err.Error()))
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		status, message = exitInterrupted, "interrupted"
+	}
+	if errors.Is(err, errReported) {
+		return status
+	}
+	var report failure
+	report.Error.Type, report.Error.Message = "cli_error", message
+	if !a.json || a.printJSON(report) != nil {
+		fmt.Fprintln(a.errOut, a.errOut.Paint(term.Red, "clawmcp:"), message)
+	}
+	return status
+}
+
+// flagError adds the nearest flag and the command's usage to a parsing error.
+func flagError(cmd *cobra.Command, err error) error {
+	problem := err.Error()
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		if shorthands := unknown.GetSpecifiedShortnames(); shorthands != "" {
+			problem = "unknown flag: -" + unknown.GetSpecifiedName() // the rest of the word may be a secret
+		} else if nearest := registry.Nearest(unknown.GetSpecifiedName(), names); nearest != "" {
+			problem += "; did you mean --" + nearest + "?"
+		}
+	}
+	return usageError(cmd, problem)
+}

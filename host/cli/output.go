@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/term"
+)
+
+// jsonFlag gives a command --json, which sets a.json and makes its failures JSON too.
+func (a *app) jsonFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
+	return cmd
+}
+
+// safe makes text from a server, a file or an error fit to print.
+func (a *app) safe(text string) string { return a.redactor.String(term.Clean(text)) }
+
+// printf prints a line of the result, made safe.
+func (a *app) printf(format string, args ...any) {
+	fmt.Fprintln(a.out, a.safe(fmt.Sprintf(format, args...)))
+}
+
+// warnf prints a warning to stderr, made safe.
+func (a *app) warnf(format string, args ...any) {
+	fmt.Fprintln(a.errOut, a.errOut.Paint(term.Yellow, "warning:"), a.safe(fmt.Sprintf(format, args...)))
+}
+
+// printJSON prints a value as indented JSON. It redacts nothing: the caller makes its strings safe.
+func (a *app) printJSON(value any) error {
+	encoded, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent("  "),
+		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(a.out, escapeControls(string(encoded))+"\n")
+	return err
+}
+
+// escapeControls spells out the characters that JSON allows in a string but a terminal would obey.
+func escapeControls(encoded string) string {
+	if !strings.ContainsFunc(encoded, term.Unsafe) {
+		return encoded
+	}
+	var out strings.Builder
+	for _, r := range encoded {
+		if term.Unsafe(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// count spells a number of things: "1 tool", "2 tools".
+func count(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprintf("%d %s", n, thing)
+}
+
+// A logWriter makes each log message safe on its way to stderr.
+type logWriter struct{ a *app }
+
+func (w logWriter) Write(p []byte) (int, error) {
+	_, err := io.WriteString(w.a.errOut, w.a.safe(string(p)))
+	return len(p), err
+}

@@ -1,0 +1,176 @@
+package redact
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A Span is the place of a secret in a string.
+type Span struct{ Start, End int }
+
+// Replace puts mask in place of each span. The spans are in order and apart, as the Find functions give them.
+func Replace(text string, spans []Span, mask string) string {
+	if len(spans) == 0 {
+		return text
+	}
+	var out strings.Builder
+	at := 0
+	for _, span := range spans {
+		out.WriteString(text[at:span.Start])
+		out.WriteString(mask)
+		at = span.End
+	}
+	return out.String() + text[at:]
+}
+
+// All is the span of a value that is secret as a whole.
+func All(value string) []Span { return from(value, 0) }
+
+func from(value string, start int) []Span {
+	if strings.TrimSpace(value[start:]) == "" {
+		return nil
+	}
+	return []Span{{start, len(value)}}
+}
+
+// Find returns the secrets in the value of a variable or key. The name may be empty.
+func Find(name, value string) []Span {
+	if Credential(name) {
+		return All(value)
+	}
+	return merge(findInURLs(value, true), findAssigned(value, true), findTokens(value))
+}
+
+// FindInArg returns the secrets in a command's argument, given the one before it.
+func FindInArg(previous, arg string) []Span {
+	if flag, ok := strings.CutPrefix(previous, "-"); ok && !strings.Contains(flag, "=") {
+		if spans := findInFlagValue(flag, arg, 0); spans != nil && !strings.HasPrefix(arg, "--") {
+			return spans
+		}
+	}
+	if name, value, ok := strings.Cut(arg, "="); ok && !strings.ContainsAny(name, " /:\"") {
+		if flag, ok := strings.CutPrefix(name, "-"); ok {
+			if spans := findInFlagValue(flag, value, len(name)+1); spans != nil {
+				return spans
+			}
+		} else if Credential(name) { // docker run -e API_KEY=…
+			return from(arg, len(name)+1)
+		}
+	}
+	return Find("", arg)
+}
+
+// findInFlagValue returns the span that a flag's name makes secret, in a value that starts at offset.
+func findInFlagValue(flag, value string, offset int) []Span {
+	var spans []Span
+	switch colon := strings.IndexAny(value, ":="); {
+	case strings.HasPrefix(flag, "-no-"): // a switch
+	case endsInCredential(split(flag)), Credential(flag) && random(value):
+		spans = All(value)
+	case (flag == "H" || flag == "-header" || flag == "-headers") && colon > 0:
+		spans = from(value, len(value)-len(strings.TrimLeft(value[colon+1:], " ")))
+	}
+	return shift(spans, offset)
+}
+
+// findInProse is the cautious search, for text in which "token: expired" is no secret.
+func findInProse(text string) []Span {
+	return merge(findInURLs(text, false), findAssigned(text, false), findTokens(text))
+}
+
+// The patterns are compiled on first use, to keep them out of every process's start.
+var (
+	assignment = lazy(`([A-Za-z][\w.-]*)\\?["']? ?[=:] ?|(--[A-Za-z][\w-]*|\b[Bb]earer) +`)
+	token      = lazy(`\b(?:(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|sk-|npm_|AIza)[\w-]{16,}` +
+		`|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)
+)
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// findAssigned finds the values in Password=x, "apiKey": "x", --token x and Bearer x.
+// Unless eager, it takes only those that look random.
+func findAssigned(text string, eager bool) []Span {
+	if !strings.ContainsAny(text, "=: ") {
+		return nil
+	}
+	var spans []Span
+	end := 0 // of the last value read, which keeps the search linear
+	for _, match := range assignment().FindAllStringSubmatchIndex(text, -1) {
+		switch {
+		case match[0] < end:
+			continue
+		case match[2] >= 0 && Credential(text[match[2]:match[3]]):
+		case match[4] >= 0 && endsInCredential(split(text[match[4]:match[5]])) && !strings.HasPrefix(text[match[4]:], "--no-"):
+		default:
+			continue
+		}
+		span := valueAt(text, match[1])
+		end = span.End
+		value := text[span.Start:span.End]
+		if value != "" && !strings.HasPrefix(value, "//") && (eager || random(value) && !strings.Contains(strings.TrimRight(value, "="), "=")) {
+			spans = append(spans, span)
+		}
+	}
+	return spans
+}
+
+// valueAt reads a quoted or bare value, leaving out a scheme such as Bearer.
+func valueAt(text string, start int) Span {
+	stops := " \t\r\n\"';&,"
+	if rest := strings.TrimPrefix(text[start:], `\`); rest != "" && (rest[0] == '"' || rest[0] == '\'') {
+		start, stops = len(text)-len(rest)+1, rest[:1]+"\n"
+	}
+	if head := text[start:min(start+len("api-key "), len(text))]; WithoutScheme(head) != head {
+		start += len(head) - len(WithoutScheme(head))
+	}
+	return Span{start, until(text, start, stops)}
+}
+
+// findTokens finds the keys of well-known services by their prefixes.
+func findTokens(text string) []Span {
+	const shortest = 19
+	if len(text) < shortest {
+		return nil
+	}
+	var spans []Span
+	for _, match := range token().FindAllStringIndex(text, -1) {
+		spans = append(spans, Span{match[0], match[1]})
+	}
+	return spans
+}
+
+// until is the index of the first of stops at or after start, or the end.
+func until(text string, start int, stops string) int {
+	if i := strings.IndexAny(text[start:], stops); i >= 0 {
+		return start + i
+	}
+	return len(text)
+}
+
+func shift(spans []Span, offset int) []Span {
+	for i := range spans {
+		spans[i].Start += offset
+		spans[i].End += offset
+	}
+	return spans
+}
+
+// merge sorts spans and joins those that overlap.
+func merge(lists ...[]Span) []Span {
+	all := slices.Concat(lists...)
+	slices.SortFunc(all, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	var merged []Span
+	for _, span := range all {
+		if last := len(merged) - 1; last >= 0 && span.Start <= merged[last].End {
+			merged[last].End = max(merged[last].End, span.End)
+		} else if span.End > span.Start {
+			merged = append(merged, span)
+		}
+	}
+	return merged
+}

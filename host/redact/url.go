@@ -1,0 +1,78 @@
+package redact
+
+import (
+	"net/url"
+	"strings"
+)
+
+// URL masks an address's user, password and query values.
+func URL(address string) string { return Replace(address, FindInURL(address), Mask) }
+
+// FindInURL returns the secrets in an address. It works on the text, so an
+// address that does not parse, or holds a ${VAR}, is covered too.
+func FindInURL(address string) []Span { return merge(findInURL(address, true), findTokens(address)) }
+
+// findInURLs searches each address in a text.
+func findInURLs(text string, everyValue bool) []Span {
+	var spans []Span
+	for at := 0; ; {
+		i := strings.Index(text[at:], "://")
+		if i < 0 {
+			return spans
+		}
+		start := at + i
+		at = until(text, start, " \t\r\n\"'<>`")
+		spans = append(spans, shift(findInURL(text[start:at], everyValue), start)...)
+	}
+}
+
+func findInURL(address string, everyValue bool) []Span {
+	host := 0
+	if i := strings.Index(address, "://"); i >= 0 {
+		host = i + len("://")
+	}
+	spans, host := findUserInfo(address, host)
+	query := until(address, host, "?#")
+	if i := strings.Index(address[host:query], "/bot"); i >= 0 { // Telegram's /bot<id>:<token>
+		start := host + i + len("/bot")
+		if end := until(address, start, "/?#"); strings.Contains(address[start:end], ":") {
+			spans = append(spans, Span{start, end})
+		}
+	}
+	for start := query + 1; start < len(address); {
+		end := until(address, start, "&#")
+		name, value, ok := strings.Cut(address[start:end], "=")
+		switch {
+		case ok && (everyValue || secretParameter(name[strings.LastIndexByte(name, '?')+1:]) || nestsURL(value)):
+			spans = append(spans, Span{end - len(value), end})
+		case !ok && everyValue && random(name):
+			spans = append(spans, Span{start, end})
+		}
+		start = end + 1
+	}
+	return spans
+}
+
+// findUserInfo returns the user and password at start, and where the host begins.
+func findUserInfo(address string, start int) ([]Span, int) {
+	end := until(address, start, "/?#")
+	// People paste passwords that hold those characters; what follows the colon is then no port.
+	if _, port, ok := strings.Cut(address[start:end], ":"); ok && !strings.ContainsAny(port, "@]$") && strings.Trim(port, "0123456789") != "" {
+		end = len(address)
+	}
+	at := strings.LastIndexByte(address[start:end], '@')
+	if at < 0 {
+		return nil, start
+	}
+	at += start
+	if colon := until(address, start, ":"); colon < at {
+		return []Span{{start, colon}, {colon + 1, at}}, at + 1
+	}
+	return []Span{{start, at}}, at + 1
+}
+
+// nestsURL reports a query value that is an address with user info or a query of its own.
+func nestsURL(value string) bool {
+	plain, err := url.QueryUnescape(value)
+	return err == nil && strings.Contains(plain, "://") && strings.ContainsAny(plain, "@?")
+}

@@ -1,0 +1,84 @@
+// Package term writes for people: safe text, colour, tables and live progress.
+package term
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Clean makes text from elsewhere safe to print. It drops escape sequences,
+// and any character that moves the cursor or reorders text, but for line feeds and tabs.
+func Clean(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, Unsafe) {
+		return text
+	}
+	var out strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == '\x1b' {
+			size = escapeLength(text)
+		} else if !Unsafe(r) {
+			out.WriteRune(r)
+		}
+		text = text[size:]
+	}
+	return out.String()
+}
+
+// Line is [Clean] for text that must stay on one line.
+func Line(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' {
+			return ' '
+		}
+		return r
+	}, Clean(text))
+}
+
+// Unsafe reports a character that a terminal obeys rather than shows.
+func Unsafe(r rune) bool {
+	return unicode.IsControl(r) && r != '\n' && r != '\t' || '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
+}
+
+// escapeLength measures the sequence that starts text. Of one that never ends, only its start is dropped.
+func escapeLength(text string) int {
+	switch {
+	case strings.HasPrefix(text, "\x1b["):
+		rest := strings.TrimLeftFunc(text[2:], func(r rune) bool { return ' ' <= r && r <= '?' })
+		if rest != "" && '@' <= rest[0] && rest[0] <= '~' {
+			return len(text) - len(rest) + 1
+		}
+	case strings.HasPrefix(text, "\x1b]"):
+		end := 2 + strings.IndexAny(text[2:], "\a\x1b\n")
+		if text[end] == '\a' {
+			return end + 1
+		} else if strings.HasPrefix(text[end:], "\x1b\\") {
+			return end + 2
+		}
+	}
+	return 1
+}
+
+// Quote makes a word safe to paste into a POSIX shell.
+func Quote(word string) string {
+	plain := func(r rune) bool {
+		return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-+=@%:,./", r))
+	}
+	if word != "" && strings.TrimFunc(word, plain) == "" && word[0] != '=' {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// Command spells a clawmcp command about one server, ready to paste.
+func Command(verb, server string, rest ...string) string {
+	words := append([]string{"clawmcp", verb, Quote(server)}, rest...)
+	for i := 3; i < len(words); i++ {
+		words[i] = Quote(words[i])
+	}
+	if strings.HasPrefix(server, "-") { // or it would be read as a flag
+		words = append(append(words[:2:2], words[3:]...), "--", words[2])
+	}
+	return strings.Join(words, " ")
+}
