@@ -1,0 +1,72 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+)
+
+// parseDotenv adds a .env file's variables to vars, by the rules of the npm package that OpenClaw reads it with.
+// Go's dotenv libraries expand $NAME inside values, which would corrupt a secret that holds a dollar sign.
+func parseDotenv(path string, src []byte, vars map[string]string) error {
+	if bytes.IndexByte(src, 0) >= 0 {
+		return fmt.Errorf("%s is not UTF-8 text (it may be UTF-16); save it as UTF-8", path)
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(src), "\uFEFF"))
+	for text != "" {
+		line, next, _ := strings.Cut(text, "\n")
+		if name, start := dotenvName(line); name != "" {
+			vars[name], next = dotenvValue(text[start:])
+		}
+		text = next
+	}
+	return nil
+}
+
+// dotenvName reads "NAME=" or "NAME: ", perhaps after "export", and says where the value starts.
+func dotenvName(line string) (name string, end int) {
+	i := strings.IndexAny(line, "=:#")
+	if i < 0 || line[i] == '#' || line[i] == ':' && !strings.HasPrefix(line[i:], ": ") {
+		return "", 0
+	}
+	if words := strings.Fields(line[:i]); len(words) == 1 || len(words) == 2 && words[0] == "export" {
+		name = words[len(words)-1]
+	}
+	return name, i + 1
+}
+
+// dotenvValue reads a value, which spans lines if its quotes do, and returns the lines after it.
+func dotenvValue(text string) (value, rest string) {
+	text = strings.TrimLeft(text, " \t")
+	end := quotedLen(text)
+	after, rest := cutDotenvLine(text[end:])
+	if value = text[:end]; end == 0 || after != "" {
+		value, rest = cutDotenvLine(text)
+	}
+	if strings.HasPrefix(value, `"`) {
+		value = strings.ReplaceAll(strings.ReplaceAll(value, `\n`, "\n"), `\r`, "\r")
+	}
+	if len(value) >= 2 && isQuote(value[0]) && value[len(value)-1] == value[0] {
+		value = value[1 : len(value)-1]
+	}
+	return value, rest
+}
+
+// cutDotenvLine splits off the first line, less its comment and outer spaces.
+func cutDotenvLine(text string) (line, rest string) {
+	line, rest, _ = strings.Cut(text, "\n")
+	line, _, _ = strings.Cut(line, "#")
+	return strings.TrimSpace(line), rest
+}
+
+func isQuote(c byte) bool { return c == '"' || c == '\'' || c == '`' }
+
+// quotedLen measures the quoted string that text starts with, or returns 0.
+func quotedLen(text string) int {
+	for i := 1; i < len(text) && isQuote(text[0]); i++ {
+		if text[i] == text[0] && text[i-1] != '\\' {
+			return i + 1
+		}
+	}
+	return 0
+}

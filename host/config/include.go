@@ -1,0 +1,141 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+const includeKey = "$include"
+
+// An include is a resolved $include.
+type include struct {
+	files    []*file
+	list     bool        // the files were named in a list
+	content  *json5.Node // the files, merged
+	siblings *json5.Node // the keys beside $include
+}
+
+// resolve merges the includes under n into it. The last file in chain holds n, and each is included by the one before.
+func (c *Config) resolve(n *json5.Node, chain []*file) (_ *json5.Node, err error) {
+	names := n.Get(includeKey)
+	resolved := n.Map(func(child *json5.Node) *json5.Node {
+		if err == nil && child != names {
+			child, err = c.resolve(child, chain)
+		}
+		return child
+	})
+	if err != nil || names == nil {
+		return resolved, err
+	}
+	inc := &include{list: names.Is(json5.Array)}
+	c.includes[n] = inc
+	if err := c.include(inc, names, chain); err != nil {
+		return nil, err
+	}
+	if inc.siblings, err = resolved.Edited(Edit{Path: []string{includeKey}}); err != nil || len(inc.siblings.Members) == 0 {
+		return inc.content, err
+	}
+	if !inc.content.Is(json5.Object) {
+		return nil, fmt.Errorf("%s: an $include with other keys beside it must give an object, not %s", chain[len(chain)-1].path, inc.content.Kind)
+	}
+	return merge([]*json5.Node{inc.content, inc.siblings}), nil
+}
+
+func (c *Config) include(inc *include, names *json5.Node, chain []*file) error {
+	items, contents := []*json5.Node{names}, []*json5.Node{}
+	if inc.list {
+		items, contents = names.Items, append(contents, json5.NewObject())
+	}
+	for _, name := range items {
+		f, err := c.readIncluded(name, chain)
+		if err != nil {
+			return fmt.Errorf("$include in %s: %w", chain[len(chain)-1].path, err)
+		}
+		content, err := c.resolve(f.root, append(slices.Clip(chain), f))
+		if err != nil {
+			return err
+		}
+		inc.files, contents = append(inc.files, f), append(contents, content)
+	}
+	inc.content = merge(contents)
+	return nil
+}
+
+func (c *Config) readIncluded(name *json5.Node, chain []*file) (*file, error) {
+	if !name.Is(json5.String) {
+		return nil, fmt.Errorf("expected a path or a list of paths, found %s", name.Kind)
+	}
+	f := &file{path: filepath.Clean(name.Text), limit: MaxIncludeSize}
+	if !filepath.IsAbs(f.path) {
+		f.path = filepath.Join(filepath.Dir(chain[len(chain)-1].path), f.path)
+	}
+	switch {
+	case slices.ContainsFunc(chain, func(outer *file) bool { return outer.path == f.path }):
+		return nil, fmt.Errorf("%s includes itself; break the circle", f.path)
+	case len(chain) > MaxIncludeDepth:
+		return nil, fmt.Errorf("includes nest deeper than the limit of %d", MaxIncludeDepth)
+	case len(c.included) == MaxIncludes:
+		return nil, fmt.Errorf("there are more includes than the limit of %d", MaxIncludes)
+	case !under(c.includeRoots(), f.path):
+		return nil, fmt.Errorf("%s leads outside the config's folder; move it there, or add its folder to OPENCLAW_INCLUDE_ROOTS", f.path)
+	}
+	c.included = append(c.included, f)
+	return f, c.read(f)
+}
+
+// includeRoots are the folders that included files may be in.
+func (c *Config) includeRoots() []string {
+	roots := []string{filepath.Dir(c.Paths.File)}
+	for _, root := range filepath.SplitList(c.environment("OPENCLAW_INCLUDE_ROOTS")) {
+		if root = expandTilde(strings.TrimSpace(root), c.Paths.Home); filepath.IsAbs(root) {
+			roots = append(roots, root)
+		}
+	}
+	return roots
+}
+
+// under reports whether path lies in one of the roots, both as it is written and with symlinks resolved.
+func under(roots []string, path string) bool {
+	target, err := follow(path)
+	var written, resolved bool
+	for _, root := range roots {
+		rootTarget, rootErr := follow(root)
+		written = written || within(root, path)
+		resolved = resolved || rootErr == nil && within(rootTarget, target)
+	}
+	return err == nil && written && resolved
+}
+
+// merge lays values over one another: objects merge by key, lists are joined, and otherwise the last one wins.
+func merge(layers []*json5.Node) *json5.Node {
+	last := layers[len(layers)-1]
+	from := len(layers) - 1
+	for from > 0 && layers[from-1].Kind == last.Kind {
+		from--
+	}
+	if layers = layers[from:]; len(layers) == 1 || last.Kind < json5.Array {
+		return last
+	}
+	var items []*json5.Node
+	var members []json5.Member
+	values := map[string][]*json5.Node{}
+	for _, layer := range layers {
+		items = append(items, layer.Items...)
+		for _, m := range layer.Members {
+			if values[m.Key] = append(values[m.Key], m.Value); len(values[m.Key]) == 1 {
+				members = append(members, m)
+			}
+		}
+	}
+	if last.Kind == json5.Array {
+		return &json5.Node{Kind: json5.Array, Items: items}
+	}
+	for i, m := range members {
+		members[i].Value = merge(values[m.Key])
+	}
+	return json5.NewObject(members...)
+}

@@ -1,0 +1,129 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// A router works out which file owns a change to the merged config, and what that file must then hold.
+// One write changes one file, so that it is whole or not at all.
+type router struct {
+	*Config
+	edits   []Edit
+	changed *file
+	want    *json5.Node
+}
+
+// route returns the file that the edits change and its new text. The file is nil if they change nothing.
+func (c *Config) route(edits []Edit) (*file, []byte, error) {
+	want, err := c.merged.Edited(edits...)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !want.Is(json5.Object) {
+		return nil, nil, fmt.Errorf("%s must stay an object", c.Paths.File)
+	}
+	r := router{Config: c, edits: edits}
+	if err := r.file(c.file, nil, c.merged, want); err != nil || r.changed == nil {
+		return nil, nil, err
+	}
+	if err := c.mayEdit(r.changed); err != nil {
+		return nil, nil, err
+	}
+	text, err := json5.Rewrite(r.changed.text, r.changed.root, r.want)
+	if len(text) > r.changed.limit || c.size+len(text)-len(r.changed.text) > MaxSize {
+		err = fmt.Errorf("the change would make %s larger than the limit of %s", r.changed.path, sizeName(r.changed.limit))
+	}
+	return r.changed, text, err
+}
+
+func (r *router) file(f *file, path []string, old, want *json5.Node) error {
+	root, err := r.value(f.root, path, old, want)
+	if err != nil || root.Equal(f.root) {
+		return err
+	}
+	if r.changed != nil {
+		return fmt.Errorf("the change would edit both %s and %s; make it in two steps, or by hand", r.changed.path, f.path)
+	}
+	r.changed, r.want = f, root
+	return nil
+}
+
+// value returns what to write in place of raw, which reads as old once includes are merged, so that it reads as want.
+func (r *router) value(raw *json5.Node, path []string, old, want *json5.Node) (*json5.Node, error) {
+	inc := r.includes[raw]
+	switch {
+	case old.Equal(want):
+		return raw, nil
+	case want != nil && inc != nil && !inc.list && len(inc.siblings.Members) == 0:
+		return raw, r.file(inc.files[0], path, old, want)
+	case raw.Is(json5.Object) && want.Is(json5.Object):
+		return r.object(raw, path, old, want)
+	case want != nil && raw != old:
+		return nil, mergedError(path)
+	case holdsInclude(want):
+		return nil, fmt.Errorf("the new value of %s has the key $include; add includes to the file by hand", strings.Join(path, "."))
+	}
+	return want, nil
+}
+
+func (r *router) object(raw *json5.Node, path []string, old, want *json5.Node) (*json5.Node, error) {
+	var included *json5.Node
+	var members []json5.Member
+	if inc := r.includes[raw]; inc != nil {
+		included, members = inc.content, append(members, json5.Member{Key: includeKey, Value: raw.Get(includeKey)})
+	}
+	for _, m := range json5.NewObject(slices.Concat(want.Members, old.Members)...).Members {
+		inner := append(slices.Clip(path), m.Key)
+		before, after := old.Get(m.Key), want.Get(m.Key)
+		if m.Key == includeKey || included.Get(m.Key) != nil && !before.Equal(after) {
+			return nil, mergedError(inner)
+		}
+		value, err := r.value(raw.Get(m.Key), inner, before, after)
+		if err != nil {
+			return nil, err
+		}
+		if value != nil && !r.prunes(inner, raw.Get(m.Key), value) {
+			members = append(members, json5.Member{Key: m.Key, Value: value})
+		}
+	}
+	return json5.NewObject(members...), nil
+}
+
+// prunes reports whether a section, such as mcp or mcp.servers, goes because a deletion emptied it. One with comments stays.
+func (r *router) prunes(path []string, raw, value *json5.Node) bool {
+	const sectionDepth = 2
+	if len(path) > sectionDepth || raw == nil || raw == value || raw.Commented || !value.Is(json5.Object) || len(value.Members) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(r.edits, func(e Edit) bool {
+		return e.Value == nil && len(e.Path) > len(path) && slices.Equal(e.Path[:len(path)], path)
+	})
+}
+
+func holdsInclude(n *json5.Node) bool {
+	return n != nil && (n.Get(includeKey) != nil || slices.ContainsFunc(n.Items, holdsInclude) ||
+		slices.ContainsFunc(n.Members, func(m json5.Member) bool { return holdsInclude(m.Value) }))
+}
+
+func mergedError(path []string) error {
+	return fmt.Errorf("cannot change %s: $include merges it from several places, so no one file owns it; edit the files by hand", strings.Join(path, "."))
+}
+
+// mayEdit refuses an included file that other parts of this config, or other configs, may depend on.
+func (c *Config) mayEdit(f *file) error {
+	if f == c.file {
+		return nil
+	}
+	if !under([]string{filepath.Dir(c.Paths.File)}, f.path) {
+		return fmt.Errorf("the change belongs in %s, an $include from outside the config's folder; edit that file by hand", f.path)
+	}
+	if slices.ContainsFunc(c.included, func(other *file) bool { return other != f && other.target == f.target }) {
+		return fmt.Errorf("the change belongs in %s, which more than one $include reads; edit that file by hand", f.path)
+	}
+	return nil
+}
