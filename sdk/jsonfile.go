@@ -1,0 +1,103 @@
+package sdk
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// A JSONFile has the Read and Edit of a [Projector] whose client keeps its
+// entries in one top-level object of a JSON file. Comments are allowed and kept.
+type JSONFile struct {
+	// Section is that object's key, such as "mcpServers".
+	Section string
+}
+
+// Read lists the entries in file order.
+func (f JSONFile) Read(_ context.Context, file []byte) ([]Entry, error) {
+	_, root, err := f.parse(file)
+	if err != nil || root.Get(f.Section) == nil {
+		return nil, err
+	}
+	var entries []Entry
+	for _, member := range root.Get(f.Section).Members {
+		entries = append(entries, Entry{Name: member.Key, JSON: member.Value.JSON()})
+	}
+	return entries, nil
+}
+
+// Edit makes the changes. The section goes with its last entry, unless it holds a comment.
+func (f JSONFile) Edit(_ context.Context, file []byte, changes []Entry) ([]byte, error) {
+	file, root, err := f.parse(file)
+	if err != nil {
+		return nil, err
+	}
+	edits := make([]json5.Edit, len(changes))
+	for i, change := range changes {
+		edits[i].Path = []string{f.Section, change.Name}
+		if len(change.JSON) > 0 {
+			edits[i].Value = change.JSON
+		}
+	}
+	want, err := root.Edited(edits...)
+	if old := root.Get(f.Section); err == nil && old != nil && !old.Commented && len(old.Members) > 0 && len(want.Get(f.Section).Members) == 0 {
+		want, err = want.Edited(json5.Edit{Path: []string{f.Section}})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json5.Rewrite(file, root, want)
+}
+
+// parse returns the text to edit, which for a blank file is an empty object, and its tree.
+func (f JSONFile) parse(file []byte) ([]byte, *json5.Node, error) {
+	if len(bytes.Trim(file, " \t\r\n\uFEFF")) == 0 {
+		file = []byte("{}\n")
+	}
+	root, err := json5.Parse(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := checkJSON(file[:root.End], root.Start); err != nil {
+		return nil, nil, err
+	}
+	if !root.Is(json5.Object) {
+		return nil, nil, fmt.Errorf("line %d: the file holds %s, not an object", lineAt(file, root.Start), root.Kind)
+	}
+	if section := root.Get(f.Section); section != nil && !section.Is(json5.Object) {
+		return nil, nil, fmt.Errorf("line %d: %s is %s, not an object", lineAt(file, section.Start), f.Section, section.Kind)
+	}
+	return file, root, nil
+}
+
+// checkJSON refuses what JSON5 allows and clients do not, in the value that starts at start.
+func checkJSON(file []byte, start int) error {
+	check := func(text []byte) error {
+		_, err := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)).ReadValue()
+		return err
+	}
+	if check(file[start:]) == nil {
+		return nil
+	}
+	stringOrComment := regexp.MustCompile(`"(?:\\.|[^"\\])*"|//[^\r\n]*|(?s:/\*.*?\*/)`)
+	err := check(stringOrComment.ReplaceAllFunc(file[start:], func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return bytes.Repeat([]byte(" "), len(match))
+	}))
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("line %d: this is not JSON; look for a trailing comma, a bare key or the wrong quotes", lineAt(file, start+int(syntax.ByteOffset)))
+	}
+	return err
+}
+
+func lineAt(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
+}
