@@ -11,6 +11,7 @@ import (
 
 	"github.com/clawmcp/clawmcp/host/registry"
 	"github.com/clawmcp/clawmcp/host/term"
+	"github.com/clawmcp/clawmcp/sdk/json5"
 )
 
 // errReported ends a command with status 1 after it has printed the failure itself.
@@ -26,6 +27,7 @@ type failure struct {
 		Type    string `json:"type"`
 		Message string `json:"message"`
 	} `json:"error"`
+	Issues []registry.Issue `json:"issues,omitempty"`
 }
 
 // fail reports the error that ended a command, and returns the exit status.
@@ -39,6 +41,11 @@ func (a *app) fail(ctx context.Context, err error) int {
 	}
 	var report failure
 	report.Error.Type, report.Error.Message = "cli_error", message
+	if invalid, ok := errors.AsType[*registry.InvalidError](err); ok {
+		report.Issues = invalid.Issues
+	} else if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok {
+		report.Issues = []registry.Issue{{Path: "<root>", Message: a.safe(syntax.Error())}}
+	}
 	if !a.json || a.printJSON(report) != nil {
 		fmt.Fprintln(a.errOut, a.errOut.Paint(term.Red, "clawmcp:"), message)
 	}

@@ -9,7 +9,11 @@ import (
 )
 
 // A Span is the place of a secret in a string.
-type Span struct{ Start, End int }
+type Span struct {
+	Start, End int
+	// Weak marks a value that is secret only by its place, such as any query value, and may be a common word.
+	Weak bool
+}
 
 // Replace puts mask in place of each span. The spans are in order and apart, as the Find functions give them.
 func Replace(text string, spans []Span, mask string) string {
@@ -33,7 +37,7 @@ func from(value string, start int) []Span {
 	if strings.TrimSpace(value[start:]) == "" {
 		return nil
 	}
-	return []Span{{start, len(value)}}
+	return []Span{{Start: start, End: len(value)}}
 }
 
 // Find returns the secrets in the value of a variable or key. The name may be empty.
@@ -44,10 +48,19 @@ func Find(name, value string) []Span {
 	return merge(findInURLs(value, true), findAssigned(value, true), findTokens(value))
 }
 
+// FindInHeader returns the secret in a header, which is its whole value.
+func FindInHeader(name, value string) []Span {
+	spans := All(value)
+	for i := range spans {
+		spans[i].Weak = !Credential(name)
+	}
+	return spans
+}
+
 // FindInArg returns the secrets in a command's argument, given the one before it.
 func FindInArg(previous, arg string) []Span {
 	if flag, ok := strings.CutPrefix(previous, "-"); ok && !strings.Contains(flag, "=") {
-		if spans := findInFlagValue(flag, arg, 0); spans != nil && !strings.HasPrefix(arg, "--") {
+		if spans := findInFlagValue(flag, arg, 0); spans != nil {
 			return spans
 		}
 	}
@@ -71,7 +84,8 @@ func findInFlagValue(flag, value string, offset int) []Span {
 	case endsInCredential(split(flag)), Credential(flag) && random(value):
 		spans = All(value)
 	case (flag == "H" || flag == "-header" || flag == "-headers") && colon > 0:
-		spans = from(value, len(value)-len(strings.TrimLeft(value[colon+1:], " ")))
+		start := len(value) - len(strings.TrimLeft(value[colon+1:], " "))
+		spans = shift(FindInHeader(value[:colon], value[start:]), start)
 	}
 	return shift(spans, offset)
 }
@@ -85,7 +99,7 @@ func findInProse(text string) []Span {
 var (
 	assignment = lazy(`([A-Za-z][\w.-]*)\\?["']? ?[=:] ?|(--[A-Za-z][\w-]*|\b[Bb]earer) +`)
 	token      = lazy(`\b(?:(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|sk-|npm_|AIza)[\w-]{16,}` +
-		`|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)
+		`|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*`)
 )
 
 func lazy(pattern string) func() *regexp.Regexp {
@@ -128,7 +142,7 @@ func valueAt(text string, start int) Span {
 	if head := text[start:min(start+len("api-key "), len(text))]; WithoutScheme(head) != head {
 		start += len(head) - len(WithoutScheme(head))
 	}
-	return Span{start, until(text, start, stops)}
+	return Span{Start: start, End: until(text, start, stops)}
 }
 
 // findTokens finds the keys of well-known services by their prefixes.
@@ -139,7 +153,7 @@ func findTokens(text string) []Span {
 	}
 	var spans []Span
 	for _, match := range token().FindAllStringIndex(text, -1) {
-		spans = append(spans, Span{match[0], match[1]})
+		spans = append(spans, Span{Start: match[0], End: match[1]})
 	}
 	return spans
 }
@@ -167,7 +181,7 @@ func merge(lists ...[]Span) []Span {
 	var merged []Span
 	for _, span := range all {
 		if last := len(merged) - 1; last >= 0 && span.Start <= merged[last].End {
-			merged[last].End = max(merged[last].End, span.End)
+			merged[last].End, merged[last].Weak = max(merged[last].End, span.End), merged[last].Weak && span.Weak
 		} else if span.End > span.Start {
 			merged = append(merged, span)
 		}

@@ -39,6 +39,8 @@ func endsInCredential(words []string) bool {
 	case "passphrase", "pin", "pat", "bearer", "auth", "authorization", "cookie", "webhook",
 		"cred", "creds", "credential", "credentials":
 		return true
+	case "id": // --access-key-id
+		return qualifiedKey(words[:len(words)-1])
 	default:
 		return strong(last) || qualifiedKey(words)
 	}
@@ -46,7 +48,7 @@ func endsInCredential(words []string) bool {
 
 // strong words name a secret even when glued to another, as in PGPASSWORD.
 func strong(word string) bool {
-	return slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "apikey"},
+	return slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "apikey", "accesskey", "secretkey", "privatekey"},
 		func(ending string) bool { return strings.HasSuffix(word, ending) })
 }
 
@@ -55,7 +57,8 @@ func qualifiedKey(words []string) bool {
 		return false
 	}
 	switch words[len(words)-2] {
-	case "api", "access", "private", "secret", "auth", "client", "signing", "encryption", "master", "license", "account", "subscription":
+	case "api", "access", "private", "secret", "auth", "client", "signing", "encryption", "master", "license", "account",
+		"subscription", "consumer", "recovery", "session", "gateway", "service", "hook", "active":
 		return true
 	}
 	return false

@@ -52,6 +52,13 @@ func (r *Redactor) Add(secrets ...string) {
 	}
 }
 
+// Worth reports whether a secret that was found at span should be looked for
+// in free text. A weak one, such as the "true" of ?readonly=true, must not look like a word.
+func Worth(secret string, span Span) bool {
+	return !span.Weak || len(secret) >= 2*minSecret && strings.ContainsAny(secret, "0123456789") ||
+		len(secret) >= 4*minSecret && !strings.HasPrefix(secret, "application/")
+}
+
 // String returns text without the known secrets, and without anything else
 // that is plainly one, such as the password in a URL.
 func (r *Redactor) String(text string) string {

@@ -36,17 +36,17 @@ func findInURL(address string, everyValue bool) []Span {
 	if i := strings.Index(address[host:query], "/bot"); i >= 0 { // Telegram's /bot<id>:<token>
 		start := host + i + len("/bot")
 		if end := until(address, start, "/?#"); strings.Contains(address[start:end], ":") {
-			spans = append(spans, Span{start, end})
+			spans = append(spans, Span{Start: start, End: end})
 		}
 	}
 	for start := query + 1; start < len(address); {
 		end := until(address, start, "&#")
 		name, value, ok := strings.Cut(address[start:end], "=")
-		switch {
-		case ok && (everyValue || secretParameter(name[strings.LastIndexByte(name, '?')+1:]) || nestsURL(value)):
-			spans = append(spans, Span{end - len(value), end})
-		case !ok && everyValue && random(name):
-			spans = append(spans, Span{start, end})
+		switch named := ok && (secretParameter(name[strings.LastIndexByte(name, '?')+1:]) || nestsURL(value)); {
+		case named || ok && everyValue:
+			spans = append(spans, Span{Start: end - len(value), End: end, Weak: !named})
+		case everyValue && random(name):
+			spans = append(spans, Span{Start: start, End: end})
 		}
 		start = end + 1
 	}
@@ -66,9 +66,9 @@ func findUserInfo(address string, start int) ([]Span, int) {
 	}
 	at += start
 	if colon := until(address, start, ":"); colon < at {
-		return []Span{{start, colon}, {colon + 1, at}}, at + 1
+		return []Span{{Start: start, End: colon, Weak: colon+1 < at}, {Start: colon + 1, End: at}}, at + 1
 	}
-	return []Span{{start, at}}, at + 1
+	return []Span{{Start: start, End: at, Weak: true}}, at + 1
 }
 
 // nestsURL reports a query value that is an address with user info or a query of its own.

@@ -22,6 +22,10 @@ type Server struct {
 	Enabled bool
 	// Err says why the entry cannot be used; the other fields may then be incomplete.
 	Err error
+	// Issues are the ways in which the entry breaks the schema. With any, Err is set.
+	Issues []Issue
+	// Unset names the variables that the entry refers to and that have no value.
+	Unset []string
 	// Transport is a built-in transport or the name of a plugin's.
 	Transport string
 

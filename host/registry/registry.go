@@ -1,0 +1,125 @@
+package registry
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+
+	"github.com/clawmcp/clawmcp/host/config"
+	"github.com/clawmcp/clawmcp/host/redact"
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// A Registry is the servers of one reading of the config. It is never changed once made.
+type Registry struct {
+	Config *config.Config
+	// Servers are in file order, the disabled and the unusable among them.
+	Servers []*Server
+	// Issues are the faults of the mcp section outside its servers.
+	Issues []Issue
+
+	byName map[string]*Server
+}
+
+// Load reads the registry. A bad entry is no error: it is a [Server] with Err set.
+func Load(paths config.Paths) (*Registry, error) {
+	cfg, err := config.Load(paths)
+	if err != nil {
+		return nil, err
+	}
+	return FromConfig(cfg)
+}
+
+// FromConfig is [Load] for a config that has been read.
+func FromConfig(cfg *config.Config) (*Registry, error) {
+	r := &Registry{Config: cfg, byName: map[string]*Server{}}
+	section := cfg.Authored("mcp")
+	if section == nil {
+		return r, nil
+	}
+	r.Issues = checkSection(cfg, section)
+	servers := section.Get("servers")
+	if !section.Is(json5.Object) || servers != nil && !servers.Is(json5.Object) {
+		return nil, &InvalidError{r.Issues, "correct it in " + cfg.Paths.File}
+	}
+	for _, m := range members(servers) {
+		server := resolve(cfg, m.Key, m.Value)
+		r.Servers, r.byName[m.Key] = append(r.Servers, server), server
+	}
+	return r, nil
+}
+
+func checkSection(cfg *config.Config, section *json5.Node) []Issue {
+	if section.Get("servers").Is(json5.Object) {
+		section = without(section, "servers")
+	}
+	return sectionSchema()("mcp", cfg.Expand(section).Node)
+}
+
+// Find returns the server of this name. Its error suggests the nearest one.
+func (r *Registry) Find(name string) (*Server, error) {
+	if server := r.lookup(name); server != nil {
+		return server, nil
+	}
+	next := "run `clawmcp list` to see the servers"
+	if nearest := Nearest(name, r.Names()); nearest != "" {
+		next = fmt.Sprintf("did you mean %q?", nearest)
+	} else if len(r.Servers) == 0 {
+		next = "there are none yet, see `clawmcp add --help`"
+	}
+	return nil, fmt.Errorf("no MCP server named %q in %s; %s", name, r.Config.Paths.File, next)
+}
+
+func (r *Registry) lookup(name string) *Server {
+	if server, ok := r.byName[name]; ok {
+		return server
+	}
+	return r.byName[strings.TrimSpace(name)]
+}
+
+// Entry is a server's entry as authored, or nil if there is none.
+func (r *Registry) Entry(name string) *json5.Node { return r.Config.Authored("mcp", "servers", name) }
+
+// Names lists the servers' names in file order.
+func (r *Registry) Names() []string {
+	names := make([]string, len(r.Servers))
+	for i, server := range r.Servers {
+		names[i] = server.Name
+	}
+	return names
+}
+
+// Sorted returns the servers in the order of [Sort].
+func (r *Registry) Sorted() []*Server {
+	sorted := make([]*Server, len(r.Servers))
+	for i, name := range Sort(r.Names()) {
+		sorted[i] = r.byName[name]
+	}
+	return sorted
+}
+
+// Sort puts names in dictionary order (a, B, z), as OpenClaw does, and returns them.
+func Sort(names []string) []string {
+	collator, buffer, keys := collate.New(language.Und), new(collate.Buffer), make(map[string][]byte, len(names))
+	for _, name := range names {
+		keys[name] = collator.KeyFromString(buffer, name)
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return bytes.Compare(keys[a], keys[b]) })
+	return names
+}
+
+// Secrets lists the secrets of every server.
+func (r *Registry) Secrets() []string {
+	var secrets []string
+	for _, server := range r.Servers {
+		secrets = append(secrets, server.Secrets...)
+	}
+	return secrets
+}
+
+// Redactor returns a new redactor that knows the secrets of every server.
+func (r *Registry) Redactor() *redact.Redactor { return redact.New(r.Secrets()...) }

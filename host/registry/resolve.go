@@ -1,0 +1,124 @@
+package registry
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clawmcp/clawmcp/host/config"
+	"github.com/clawmcp/clawmcp/host/term"
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// maxTimeout is the longest that OpenClaw's timers run.
+const maxTimeout = 2147e6 * time.Millisecond
+
+// resolve gives meaning to an authored entry.
+func resolve(cfg *config.Config, name string, authored *json5.Node) *Server {
+	expanded := cfg.Expand(authored)
+	entry := Canonical(expanded.Node)
+	own := entry.Get(ownKey)
+	s := &Server{
+		Name:           name,
+		Enabled:        !is(entry.Get("enabled"), false),
+		Issues:         checkEntry(name, entry),
+		Transport:      transportOf(entry),
+		Args:           texts(entry.Get("args")),
+		Env:            textMap(entry.Get("env")),
+		PassEnv:        texts(own.Get("passEnv")),
+		Headers:        textMap(entry.Get("headers")),
+		Insecure:       is(entry.Get("sslVerify"), false),
+		ClientCert:     trimmed(entry.Get("clientCert")),
+		ClientKey:      trimmed(entry.Get("clientKey")),
+		OAuth:          oauthOf(entry),
+		ConnectTimeout: timeout(entry.Get("connectionTimeoutMs"), DefaultConnectTimeout),
+		RequestTimeout: timeout(entry.Get("requestTimeoutMs"), DefaultRequestTimeout),
+		Protocol:       text(own.Get("protocol")),
+		Parallel:       is(entry.Get("supportsParallelToolCalls"), true),
+		Serial:         is(entry.Get("supportsParallelToolCalls"), false),
+		Filter:         Filter{trimAll(entry.Get("toolFilter", "include")), trimAll(entry.Get("toolFilter", "exclude"))},
+		Codex:          Codex{trimAll(entry.Get("codex", "agents")), text(entry.Get("codex", "defaultToolsApprovalMode"))},
+		Authored:       authored.JSON(),
+		Expanded:       expanded.JSON(),
+		Unset:          expanded.Unset,
+		// Masking postgres://postgres:postgres@… in free text would hide the name of the server "postgres".
+		Secrets: slices.DeleteFunc(secretsOf(expanded), func(secret string) bool { return strings.Contains(name, secret) }),
+	}
+	s.readAddress(entry)
+	s.Err = s.unusable()
+	return s
+}
+
+// transportOf follows OpenClaw: a command wins over a URL, and a URL alone means SSE.
+func transportOf(entry *json5.Node) string {
+	switch plugin := trimmed(entry.Get(ownKey, "transport")); {
+	case plugin != "":
+		return plugin
+	case trimmed(entry.Get("command")) != "":
+		return Stdio
+	case trimmed(entry.Get("url")) != "":
+		return cmp.Or(text(entry.Get("transport")), SSE)
+	}
+	return ""
+}
+
+func (s *Server) readAddress(entry *json5.Node) {
+	if trimmed(entry.Get("command")) != "" {
+		s.Command = text(entry.Get("command"))
+	}
+	if trimmed(entry.Get("cwd")) != "" {
+		s.Cwd = text(entry.Get("cwd"))
+	}
+	if s.Transport != Stdio {
+		s.URL = trimmed(entry.Get("url"))
+	}
+	if !BuiltIn(s.Transport) {
+		s.URL = cmp.Or(trimmed(entry.Get(ownKey, "url")), s.URL)
+	}
+}
+
+func (s *Server) unusable() error {
+	switch {
+	case len(s.Issues) > 0 && len(s.Unset) > 0:
+		return &InvalidError{s.Issues, "no value is set for ${" + strings.Join(s.Unset, "}, ${") + "}"}
+	case len(s.Issues) > 0:
+		return &InvalidError{Issues: s.Issues}
+	case s.Transport == "":
+		return fmt.Errorf("it has neither a command nor a url; define it with `%s`", term.Command("set", s.Name, "JSON"))
+	}
+	return nil
+}
+
+func oauthOf(entry *json5.Node) *OAuth {
+	if text(entry.Get("auth")) != "oauth" {
+		return nil
+	}
+	oauth := entry.Get("oauth")
+	return &OAuth{
+		Scope:             trimmed(oauth.Get("scope")),
+		RedirectURL:       trimmed(oauth.Get("redirectUrl")),
+		ClientMetadataURL: trimmed(oauth.Get("clientMetadataUrl")),
+		AuthProfileID:     trimmed(oauth.Get("authProfileId")),
+		PerRequester:      text(oauth.Get("identity")) == perRequester,
+		ClientID:          trimmed(entry.Get(ownKey, "oauthClientId")),
+		ClientSecret:      text(entry.Get(ownKey, "oauthClientSecret")),
+	}
+}
+
+func timeout(milliseconds *json5.Node, otherwise time.Duration) time.Duration {
+	value, ok := number(milliseconds)
+	if !ok || value <= 0 {
+		return otherwise
+	}
+	return time.Duration(min(max(value, 1), float64(maxTimeout.Milliseconds()))) * time.Millisecond
+}
+
+func trimAll(list *json5.Node) []string {
+	all := texts(list)
+	for i := range all {
+		all[i] = strings.TrimSpace(all[i])
+	}
+	return all
+}

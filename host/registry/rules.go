@@ -1,0 +1,140 @@
+package registry
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/clawmcp/clawmcp/host/config"
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// An Issue is one way in which a value breaks the schema. It never quotes the value, which may be a secret.
+type Issue struct {
+	Path    string `json:"path"`
+	Message string `json:"message"`
+}
+
+func (i Issue) String() string { return i.Path + " " + i.Message }
+
+// An InvalidError reports settings that OpenClaw would reject.
+type InvalidError struct {
+	Issues []Issue
+	// Next is what the user can do about it.
+	Next string
+}
+
+func (e *InvalidError) Error() string {
+	const shown = 5
+	var parts []string
+	for _, issue := range e.Issues[:min(len(e.Issues), shown)] {
+		parts = append(parts, issue.String())
+	}
+	if more := len(e.Issues) - shown; more > 0 {
+		parts = append(parts, fmt.Sprintf("and %d more", more))
+	}
+	if e.Next != "" {
+		parts = append(parts, e.Next)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// A rule checks the value at a path.
+type rule func(path string, value *json5.Node) []Issue
+
+// must is the rule that a value passes a test.
+func must(be string, test func(*json5.Node) bool) rule {
+	return func(path string, value *json5.Node) []Issue {
+		if test(value) {
+			return nil
+		}
+		return []Issue{{path, "must be " + be}}
+	}
+}
+
+func ofKind(kind json5.Kind) rule {
+	return func(path string, value *json5.Node) []Issue {
+		if value.Is(kind) {
+			return nil
+		}
+		return []Issue{{path, fmt.Sprintf("must be %s, not %s", kind, value.Kind)}}
+	}
+}
+
+func oneOf(words ...string) rule {
+	return must(`"`+strings.Join(words, `" or "`)+`"`, func(n *json5.Node) bool { return slices.Contains(words, text(n)) })
+}
+
+func numberThat(be string, test func(float64) bool) rule {
+	return must(be, func(n *json5.Node) bool { value, ok := number(n); return ok && test(value) })
+}
+
+func urlThat(be string, test func(*url.URL) bool) rule {
+	return must(be, func(n *json5.Node) bool { address := parseURL(text(n)); return address != nil && test(address) })
+}
+
+// parseURL returns nil unless address is an http or https URL. An unset ${VAR} counts as a word, as it does for OpenClaw.
+func parseURL(address string) *url.URL {
+	parsed, err := url.Parse(config.Substitute(strings.TrimSpace(address), func(string) (string, bool) { return "x", true }))
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" {
+		return nil
+	}
+	if _, err := strconv.ParseUint(parsed.Port(), 10, 16); err != nil && parsed.Port() != "" {
+		return nil
+	}
+	return parsed
+}
+
+func listOf(item rule) rule {
+	return func(path string, value *json5.Node) []Issue {
+		issues := ofKind(json5.Array)(path, value)
+		for i, each := range value.Items {
+			issues = append(issues, item(path+"."+strconv.Itoa(i), each)...)
+		}
+		return issues
+	}
+}
+
+func nonEmpty(list rule) rule {
+	return func(path string, value *json5.Node) []Issue {
+		if value.Is(json5.Array) && len(value.Items) == 0 {
+			return []Issue{{path, "must not be an empty list (leave the key out)"}}
+		}
+		return list(path, value)
+	}
+}
+
+// fields are the rules for an object's known keys.
+type fields map[string]rule
+
+// object is the rule for an object whose other keys follow the rule other, or are free if that is nil.
+func object(known fields, other rule) rule {
+	return func(path string, value *json5.Node) []Issue {
+		issues := ofKind(json5.Object)(path, value)
+		for _, m := range value.Members {
+			check, ok := known[m.Key]
+			if !ok {
+				check = other
+			}
+			if check != nil {
+				issues = append(issues, check(path+"."+m.Key, m.Value)...)
+			}
+		}
+		return issues
+	}
+}
+
+// closed is the rule for an object that has no other keys.
+func closed(known fields) rule {
+	return object(known, func(path string, _ *json5.Node) []Issue {
+		keys := slices.Sorted(maps.Keys(known))
+		hint := "the keys here are " + strings.Join(keys, ", ")
+		if nearest := Nearest(path[strings.LastIndexByte(path, '.')+1:], keys); nearest != "" {
+			hint = "did you mean " + nearest + "?"
+		}
+		return []Issue{{path, "is not a key that OpenClaw knows (" + hint + ")"}}
+	})
+}

@@ -1,0 +1,196 @@
+package registry
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/clawmcp/clawmcp/host/config"
+	"github.com/clawmcp/clawmcp/host/redact"
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// Placeholder stands for a literal secret in a shown entry. Saving it back keeps the stored secret.
+const Placeholder = "__OPENCLAW_REDACTED__"
+
+// A place is where a value sits in an entry.
+type place struct {
+	keys     []string // list positions are left out
+	previous string   // the item before it in a list
+}
+
+func (p place) String() string { return strings.Join(p.keys, ".") }
+
+// find returns the parts of the value at this place that are secret.
+func (p place) find(value string) []redact.Span {
+	key := ""
+	if len(p.keys) > 0 {
+		key = p.keys[len(p.keys)-1]
+	}
+	switch path := p.String(); {
+	case path == "url" || path == ownKey+".url":
+		return redact.FindInURL(value)
+	case path == "args" || path == "command":
+		return redact.FindInArg(p.previous, value)
+	case path == "auth" && value == "oauth", path == "clientKey", path == "client_key": // named like secrets
+		return redact.Find("", value)
+	case slices.Contains(p.keys, "headers"):
+		return redact.FindInHeader(key, value)
+	case slices.ContainsFunc(p.keys, redact.Credential):
+		return redact.All(value)
+	}
+	return redact.Find("", value)
+}
+
+// literals are the secrets that an authored value spells out, rather than leaves to a ${VAR}.
+func (p place) literals(authored string) []redact.Span {
+	return slices.DeleteFunc(p.find(authored), func(span redact.Span) bool {
+		secret := redact.WithoutScheme(authored[span.Start:span.End])
+		rest := config.Substitute(secret, func(string) (string, bool) { return "", true })
+		return rest != secret && !strings.ContainsFunc(rest, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+	})
+}
+
+// mapValues returns n with each string and number replaced by f's result.
+func mapValues(n *json5.Node, at place, f func(place, *json5.Node) *json5.Node) *json5.Node {
+	if n.Is(json5.String) || n.Is(json5.Number) {
+		return f(at, n)
+	}
+	i := -1
+	return n.Map(func(child *json5.Node) *json5.Node {
+		inner := place{keys: at.keys}
+		if i++; n.Kind == json5.Object {
+			inner.keys = append(slices.Clip(at.keys), n.Members[i].Key)
+		} else if i > 0 {
+			inner.previous = n.Items[i-1].Text
+		}
+		return mapValues(child, inner, f)
+	})
+}
+
+func eachValue(entry *json5.Node, f func(place, *json5.Node)) {
+	mapValues(entry, place{}, func(at place, n *json5.Node) *json5.Node { f(at, n); return n })
+}
+
+// Mask returns an authored entry with the [Placeholder] for each literal secret.
+func Mask(entry *json5.Node) *json5.Node {
+	return mapValues(entry, place{}, func(at place, n *json5.Node) *json5.Node {
+		if spans := at.literals(n.Text); len(spans) > 0 {
+			return json5.NewString(redact.Replace(n.Text, spans, Placeholder))
+		}
+		return n
+	})
+}
+
+// MaskSection is [Mask] for the whole mcp section, which may be nil.
+func MaskSection(section *json5.Node) *json5.Node {
+	if servers := section.Get("servers"); servers != nil {
+		return with(section, servers.Map(Mask), "servers")
+	}
+	return section
+}
+
+// LiteralSecrets returns the paths, such as env.API_KEY, at which an authored entry spells out a credential.
+func LiteralSecrets(entry *json5.Node) [][]string {
+	var paths [][]string
+	eachValue(entry, func(at place, n *json5.Node) {
+		plain := slices.ContainsFunc(at.literals(n.Text), func(span redact.Span) bool { return !span.Weak })
+		repeated := len(paths) > 0 && slices.Equal(paths[len(paths)-1], at.keys)
+		if plain && !repeated && n.Is(json5.String) && !strings.HasPrefix(strings.TrimSpace(n.Text), "$") {
+			paths = append(paths, at.keys)
+		}
+	})
+	return paths
+}
+
+// secretsOf returns the values that free text must not show: those in an entry,
+// in the variables that it uses, and in the variables that it passes on.
+func secretsOf(entry config.Expansion) []string {
+	var secrets []string
+	learn := func(value string, spans []redact.Span) {
+		for _, span := range spans {
+			if secret := value[span.Start:span.End]; redact.Worth(secret, span) {
+				secrets = append(secrets, secret)
+			}
+		}
+	}
+	eachValue(entry.Node, func(at place, n *json5.Node) { learn(n.Text, at.literals(n.Text)) })
+	for name, value := range entry.Used {
+		learn(value, redact.Find(name, value))
+	}
+	for _, name := range texts(entry.Get(ownKey, "passEnv")) {
+		learn(os.Getenv(name), redact.Find(name, os.Getenv(name)))
+	}
+	return secrets
+}
+
+// slot names a secret by its place and by the text just before it, such as "token=" or the flag "--api-key".
+// It therefore keeps its name when arguments move or another part of a URL changes.
+func (p place) slot(before string) string {
+	label := before[strings.LastIndexAny(strings.TrimRight(before, " "), "?&#;/ ")+1:]
+	if before == "" {
+		label = p.previous
+	}
+	return strings.Join(p.keys, "\x00") + "\x00\x00" + label
+}
+
+// unmask puts the secrets of the stored entry, which may be nil, back in place of the placeholders in entry.
+func unmask(entry, stored *json5.Node) (*json5.Node, error) {
+	if !strings.Contains(string(entry.JSON()), Placeholder) {
+		return entry, nil
+	}
+	if stored == nil {
+		stored = json5.NewObject()
+	}
+	if entry.Equal(Mask(stored)) {
+		return stored, nil
+	}
+	kept, used := storedSecrets(stored), map[string]int{}
+	var err error
+	take := func(at place, slot string) *json5.Node {
+		if used[slot]++; used[slot] <= len(kept[slot]) {
+			return kept[slot][used[slot]-1]
+		}
+		err = fmt.Errorf("%s holds %s, and no stored secret matches it; give the real value or a ${VAR}", at, Placeholder)
+		return json5.NewString("")
+	}
+	entry = mapValues(entry, place{}, func(at place, n *json5.Node) *json5.Node {
+		if n.Text == Placeholder {
+			return take(at, at.slot(""))
+		}
+		parts := strings.Split(n.Text, Placeholder)
+		for i, before := range parts[:len(parts)-1] {
+			parts[i] += take(at, at.slot(before)).Text
+		}
+		return &json5.Node{Kind: n.Kind, Text: strings.Join(parts, "")}
+	})
+	for slot, n := range used {
+		if n < len(kept[slot]) {
+			key, _, _ := strings.Cut(slot, "\x00")
+			return nil, fmt.Errorf("%s has several stored secrets that %s could mean; give the real values", key, Placeholder)
+		}
+	}
+	return entry, err
+}
+
+// storedSecrets returns an entry's literal secrets by slot. Outside lists, a whole value has a slot too.
+func storedSecrets(stored *json5.Node) map[string][]*json5.Node {
+	kept := map[string][]*json5.Node{}
+	eachValue(stored, func(at place, n *json5.Node) {
+		spans, end := at.literals(n.Text), 0
+		if len(spans) == 0 || spans[0].Start > 0 {
+			kept[at.slot("")] = append(kept[at.slot("")], n)
+		}
+		for _, span := range spans {
+			secret := json5.NewString(n.Text[span.Start:span.End])
+			if secret.Text == n.Text {
+				secret = n // a number stays one
+			}
+			slot := at.slot(n.Text[end:span.Start])
+			kept[slot], end = append(kept[slot], secret), span.End
+		}
+	})
+	return kept
+}

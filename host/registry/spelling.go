@@ -1,0 +1,103 @@
+package registry
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// A Spelling is a key that older releases or other clients use, and today's key for it.
+type Spelling struct {
+	Old, New string
+	// Rejected says that OpenClaw 2026.9.6 refuses a whole file which holds the old key.
+	Rejected bool
+
+	within string // the inner object that holds both, if any
+	// convert gives the new key's value: nil for none, and false to leave the old key alone.
+	convert func(*json5.Node) (*json5.Node, bool)
+}
+
+// aliases are the spellings that every write of an entry replaces.
+var aliases = []Spelling{
+	{Old: "type", New: "transport", convert: transportOfType},
+	{Old: "workingDirectory", New: "cwd", Rejected: true, convert: same},
+	{Old: "supports_parallel_tool_calls", New: "supportsParallelToolCalls", Rejected: true, convert: same},
+	{Old: "ssl_verify", New: "sslVerify", Rejected: true, convert: same},
+	{Old: "client_cert", New: "clientCert", Rejected: true, convert: same},
+	{Old: "client_key", New: "clientKey", Rejected: true, convert: same},
+	{Old: "default_tools_approval_mode", New: "defaultToolsApprovalMode", Rejected: true, within: "codex", convert: same},
+}
+
+// retired are the spellings whose values change too. An edit to another setting leaves them be.
+var retired = []Spelling{
+	{Old: "timeout", New: "requestTimeoutMs", Rejected: true, convert: fromSeconds},
+	{Old: "connectTimeout", New: "connectionTimeoutMs", Rejected: true, convert: fromSeconds},
+	{Old: "connect_timeout", New: "connectionTimeoutMs", Rejected: true, convert: fromSeconds},
+	{Old: "disabled", New: "enabled", Rejected: true, convert: inverse},
+}
+
+func same(value *json5.Node) (*json5.Node, bool) { return value, true }
+
+func inverse(value *json5.Node) (*json5.Node, bool) {
+	return newBool(is(value, false)), value.Is(json5.Bool)
+}
+
+func fromSeconds(value *json5.Node) (*json5.Node, bool) {
+	seconds, ok := number(value)
+	return newMilliseconds(seconds), ok && seconds > 0
+}
+
+func transportOfType(value *json5.Node) (*json5.Node, bool) {
+	switch strings.ToLower(trimmed(value)) {
+	case "http", StreamableHTTP:
+		return json5.NewString(StreamableHTTP), true
+	case SSE:
+		return json5.NewString(SSE), true
+	case Stdio:
+		return nil, true
+	}
+	return nil, false
+}
+
+// Canonical returns an entry in the spellings that every OpenClaw release accepts.
+func Canonical(entry *json5.Node) *json5.Node { return respell(respell(entry, aliases), retired) }
+
+// OldSpellings lists what [Canonical] would replace in an entry.
+func OldSpellings(entry *json5.Node) []Spelling {
+	return slices.DeleteFunc(slices.Concat(aliases, retired), func(s Spelling) bool { return s.apply(entry) == entry })
+}
+
+func respell(entry *json5.Node, spellings []Spelling) *json5.Node {
+	for _, spelling := range spellings {
+		entry = spelling.apply(entry)
+	}
+	return entry
+}
+
+// apply puts the new key in the old one's place. Where both are there, the new one wins.
+func (s Spelling) apply(entry *json5.Node) *json5.Node {
+	object := entry
+	if s.within != "" {
+		object = entry.Get(s.within)
+	}
+	if object.Get(s.Old) == nil {
+		return entry
+	}
+	value, ok := s.convert(object.Get(s.Old))
+	if !ok {
+		return entry
+	}
+	var renamed []json5.Member
+	for _, m := range object.Members {
+		if m.Key != s.Old {
+			renamed = append(renamed, m)
+		} else if value != nil && object.Get(s.New) == nil {
+			renamed = append(renamed, json5.Member{Key: s.New, Value: value})
+		}
+	}
+	if s.within != "" {
+		return with(entry, json5.NewObject(renamed...), s.within)
+	}
+	return json5.NewObject(renamed...)
+}
