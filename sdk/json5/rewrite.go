@@ -3,7 +3,6 @@ package json5
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -110,18 +109,21 @@ func (l *layout) matchMembers(old, want *Node) {
 	}
 }
 
-// matchItems keeps the items at either end that stay the same, and pairs those between them in order.
-func (l *layout) matchItems(old, want []*Node) {
-	i, j := len(old), len(want)
-	for i > 0 && j > 0 && old[i-1].Equal(want[j-1]) {
-		i, j = i-1, j-1
-		l.slots[i].want.Value = want[j]
-	}
-	if j > i {
-		l.slots = slices.Insert(l.slots, i, make([]slot, j-i)...)
-	}
-	for k, item := range want[:j] {
-		l.slots[k].want.Value = item
+// matchItems pairs the items in order. While the lists differ in length, an item that has no equal at its turn is added or removed.
+func (l *layout) matchItems(want []*Node) {
+	old := l.slots
+	l.slots = make([]slot, 0, len(old)+len(want))
+	for len(old)+len(want) > 0 {
+		var s slot
+		same := len(old) == len(want) || len(old) > 0 && len(want) > 0 && old[0].old.Value.Equal(want[0])
+		removed := !same && len(old) > len(want)
+		if same || removed {
+			s, old = old[0], old[1:]
+		}
+		if !removed {
+			s.want.Value, want = want[0], want[1:]
+		}
+		l.slots = append(l.slots, s)
 	}
 }
 
@@ -155,7 +157,7 @@ func (w *rewriter) container(old, want *Node, at place) {
 	if old.Kind == Object {
 		l.matchMembers(old, want)
 	} else {
-		l.matchItems(old.Items, want.Items)
+		l.matchItems(want.Items)
 	}
 	w.copy(old.Start, old.Start+1)
 	inside := len(w.out)
