@@ -49,26 +49,24 @@ func writeLike(path string, data []byte, mode fs.FileMode, other fs.FileInfo) er
 
 // follow resolves the symlinks in a path, even where they lead to something that does not exist yet.
 func follow(path string) (string, error) {
-	resolved, err := filepath.EvalSymlinks(path)
-	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
-		return resolved, err
+	const mostLinks = 40
+	missing := "" // the end of the path, which does not exist
+	for links := 0; links < mostLinks; {
+		resolved, err := filepath.EvalSymlinks(path)
+		if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
+			return filepath.Join(resolved, missing), err
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			path, missing = filepath.Dir(path), filepath.Join(filepath.Base(path), missing)
+			continue
+		}
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(target) {
+			target = filepath.Join(dir, target)
+		}
+		path, links = target, links+1
 	}
-	dir, err := follow(filepath.Dir(path))
-	if err != nil {
-		return "", err
-	}
-	path = filepath.Join(dir, filepath.Base(path))
-	target, err := os.Readlink(path)
-	if err != nil {
-		return path, nil // not a link
-	}
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(dir, target)
-	}
-	if target == path {
-		return "", fmt.Errorf("%s is a link to itself", path)
-	}
-	return follow(target)
+	return "", errors.New("too many links")
 }
 
 // removeLeftovers deletes the temporary files of writers of path that were killed. The caller holds the lock.
@@ -83,13 +81,15 @@ func removeLeftovers(path string) {
 	}
 }
 
+var errIrregular = errors.New("not a regular file")
+
 // readFile reads a regular file of at most limit bytes.
 func readFile(path string, limit int) ([]byte, error) {
 	// Opening a named pipe would block, so look first.
 	if info, err := os.Stat(path); err != nil {
 		return nil, err
 	} else if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
+		return nil, fmt.Errorf("%s is %w", path, errIrregular)
 	}
 	f, err := os.Open(path)
 	if err != nil {

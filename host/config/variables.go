@@ -99,8 +99,8 @@ func (c *Config) loadDotenv() error {
 	for _, path := range slices.Backward(paths) {
 		c.stamps.add(path)
 		text, err := readFile(path, MaxIncludeSize)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errIrregular) {
+			continue // a Python environment is often a folder of this name
 		}
 		if err == nil {
 			err = parseDotenv(path, text, c.dotenv)

@@ -1,0 +1,50 @@
+package config
+
+import (
+	"os"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestWatch(t *testing.T) {
+	h := newHome(t, nil)
+	synctest.Test(t, func(t *testing.T) {
+		h := home{h.Paths, t}
+		calls := make(chan string, 100)
+		go Watch(t.Context(), h.Paths, func(c *Config, err error) {
+			if err != nil {
+				calls <- err.Error()
+			} else {
+				calls <- string(c.Expand(c.Authored()).JSON())
+			}
+		})
+		expect := func(want string) {
+			t.Helper()
+			time.Sleep(time.Minute)
+			require.Len(t, calls, 1)
+			assert.Contains(t, <-calls, want)
+		}
+		expect(`{}`)
+
+		h.write(fileName, `{a: {$include: 'part'}}`)
+		expect("no such file")
+		h.write("part", `{b: '${T_WATCHED}'}`)
+		expect(`{"a":{"b":"${T_WATCHED}"}}`)
+		h.write(".env", "T_WATCHED=1")
+		expect(`{"a":{"b":"1"}}`)
+		h.must(set("a.b", `"${T_WATCHEE}"`))
+		expect("T_WATCHEE")
+
+		h.write(fileName, "")
+		time.Sleep(watchInterval)
+		h.write(fileName, "{saved: 'in two steps'}")
+		expect("in two steps")
+
+		require.NoError(t, os.Remove(h.File))
+		expect(`{}`)
+	})
+}
