@@ -195,3 +195,12 @@ func unquote(raw []byte) []byte {
 	text, _ := jsontext.AppendUnquote(nil, raw) // a lone surrogate becomes U+FFFD
 	return text
 }
+
+// Strings is the JSON array of texts.
+func Strings(texts []string) []byte {
+	items := make([]Object, len(texts))
+	for i, text := range texts {
+		items[i].raw = Quote(text)
+	}
+	return Array(items)
+}

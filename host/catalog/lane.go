@@ -1,0 +1,198 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/host/upstream"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// maxLeases bounds the connections that one lane opens for calls that must not share one.
+const maxLeases = 16
+
+// A lane is one server as one view reaches it: a connection and the lists read through it.
+type lane struct {
+	view   *View
+	entry  atomic.Pointer[entry]
+	client *upstream.Client
+	leases chan struct{}
+
+	mu      sync.Mutex
+	info    *upstream.Info // from the last connection, or the cache
+	lists   map[*protocol.Kind]*list
+	pool    []*pooled // client first
+	revived time.Time
+}
+
+type pooled struct {
+	*upstream.Client
+	leased bool
+}
+
+func newLane(v *View, e *entry) *lane {
+	l := &lane{view: v, leases: make(chan struct{}, maxLeases), lists: map[*protocol.Kind]*list{}}
+	l.entry.Store(e)
+	options := v.options
+	options.Connected = l.connected
+	if v.options.Notify != nil {
+		options.Notify = l.notice
+	}
+	l.client = v.catalog.Dialer.Client(e.Server, options)
+	l.pool = []*pooled{{Client: l.client}}
+	return l
+}
+
+func (l *lane) name() string { return l.entry.Load().Server.Name }
+
+func (l *lane) clients() []*pooled {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.pool)
+}
+
+// update moves the lane to a new plan, and restarts the server if told to or if its definition has changed.
+func (l *lane) update(e *entry, restart bool) {
+	if old := l.entry.Swap(e); !restart && old.identity == e.identity {
+		return
+	}
+	for _, client := range l.clients() {
+		client.Restart(e.Server)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.info, l.lists = nil, map[*protocol.Kind]*list{}
+}
+
+// guard runs one request under the server's pause.
+func (l *lane) guard(ctx context.Context, request func() error) error {
+	h := l.entry.Load().health
+	if err := h.admit(); err != nil {
+		return err
+	}
+	started := time.Now()
+	err := request()
+	if h.record(ctx, started, err) {
+		l.view.catalog.report(l.name(), h.admit())
+		l.client.Restart(nil) // it may be hung
+	}
+	return err
+}
+
+func (l *lane) connect(ctx context.Context) (info *upstream.Info, err error) {
+	if info = l.client.Running(); info != nil {
+		return info, nil
+	}
+	if err := l.entry.Load().health.admit(); err != nil {
+		return nil, err
+	}
+	// Only a failure is recorded: a server that starts well and dies at each call is not healthy.
+	started := time.Now()
+	if info, err = l.client.Connect(ctx); err != nil && l.entry.Load().health.record(ctx, started, err) {
+		l.view.catalog.report(l.name(), l.entry.Load().health.admit())
+	}
+	return info, err
+}
+
+func (l *lane) call(ctx context.Context, req *upstream.Request) (result frame.Object, err error) {
+	if e := l.entry.Load(); e.Server.Serial && req.Method == "tools/call" {
+		if err := acquire(ctx, e.health.turn); err != nil {
+			return result, err
+		}
+		defer func() { <-e.health.turn }()
+	}
+	client := l.client
+	if req.Ask != nil && l.view.options.Shared {
+		info, err := l.connect(ctx)
+		if err != nil {
+			return result, err
+		}
+		if !info.Modern() {
+			return l.callAlone(ctx, req)
+		}
+	}
+	err = l.guard(ctx, func() error {
+		result, err = client.Call(ctx, req)
+		return err
+	})
+	return result, err
+}
+
+// callAlone gives a call a connection to itself. A legacy server's question does not
+// say which call caused it, so this is how it reaches the right client in a shared view.
+func (l *lane) callAlone(ctx context.Context, req *upstream.Request) (result frame.Object, err error) {
+	if err := acquire(ctx, l.leases); err != nil {
+		return result, err
+	}
+	client := l.lease()
+	err = l.guard(ctx, func() error {
+		result, err = client.Call(ctx, req)
+		return err
+	})
+	if ctx.Err() != nil || errors.Is(err, upstream.ErrTimeout) {
+		client.Restart(nil) // the abandoned call might yet ask, and the next client would hear it
+	}
+	l.mu.Lock()
+	client.leased = false
+	l.mu.Unlock()
+	<-l.leases
+	return result, err
+}
+
+// lease prefers the first connection, so that calls that do not overlap meet the same server state.
+func (l *lane) lease() *pooled {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	i := slices.IndexFunc(l.pool, func(p *pooled) bool { return !p.leased })
+	if i < 0 {
+		options := l.view.options
+		options.Notify = nil
+		i, l.pool = len(l.pool), append(l.pool, &pooled{Client: l.view.catalog.Dialer.Client(l.entry.Load().Server, options)})
+		if l.view.ctx.Err() != nil {
+			l.pool[i].Close()
+		}
+	}
+	l.pool[i].leased = true
+	return l.pool[i]
+}
+
+func acquire(ctx context.Context, semaphore chan<- struct{}) error {
+	select {
+	case semaphore <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// tend stops connections that are idle, and restarts a server that died under its subscribers.
+func (l *lane) tend(idle time.Duration) {
+	if idle > 0 && !l.inProcess() {
+		for _, client := range l.clients() {
+			client.StopIdle(idle)
+		}
+	}
+	if l.client.Subscribed() && l.client.Running() == nil && time.Since(l.revived) > retryDelay {
+		l.revived = time.Now()
+		go func() {
+			if _, err := l.connect(l.view.ctx); err != nil {
+				l.view.catalog.Dialer.Log.Debug(err.Error())
+			}
+		}()
+	}
+}
+
+func (l *lane) inProcess() bool { return l.entry.Load().Server.Transport == upstream.InProcess }
+
+func (l *lane) close() {
+	var closing sync.WaitGroup
+	for _, client := range l.clients() {
+		closing.Go(client.Close)
+	}
+	closing.Wait()
+}

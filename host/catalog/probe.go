@@ -1,0 +1,70 @@
+package catalog
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/upstream"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// maxProbes bounds the servers that one probe runs at once.
+const maxProbes = 64
+
+// A Report is what one server showed when it was started and asked for its tools.
+type Report struct {
+	Server *registry.Server
+	Prefix string
+	// Err is why it failed, usually an [*upstream.Error]. The fields below are then empty.
+	Err  error
+	Info *upstream.Info
+	// Tools are the server's own definitions, before any filter.
+	Tools []frame.Object
+	// Offered is what a model would be shown, utility tools included.
+	Offered []*Tool
+	// Noise is the last lines on its stdout that were not MCP.
+	Noise   []string
+	Elapsed time.Duration
+}
+
+// Probe checks servers side by side and stops them again. done, if set, hears of each as it ends.
+func Probe(ctx context.Context, dialer *upstream.Dialer, servers []*registry.Server, done func(Report)) []Report {
+	lineup := newLineup(Plan{Entries: Entries(servers)}, &lineup{})
+	reports := make([]Report, len(servers))
+	var group errgroup.Group
+	group.SetLimit(maxProbes)
+	for i, e := range lineup.entries {
+		group.Go(func() error {
+			client := dialer.Client(e.Server, upstream.Options{})
+			defer client.Close()
+			if reports[i] = probe(ctx, client, e); done != nil {
+				done(reports[i])
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each failure is in its report
+	return reports
+}
+
+func probe(ctx context.Context, client *upstream.Client, e *entry) Report {
+	report, started := Report{Server: e.Server, Prefix: e.Prefix, Err: unusable(e.Server)}, time.Now()
+	if report.Err != nil {
+		return report
+	}
+	tools, info, err := client.List(ctx, protocol.Tools)
+	if report.Err, report.Elapsed = err, time.Since(started); err != nil {
+		return report
+	}
+	report.Info, report.Tools, report.Noise = info, tools, client.Noise()
+	for _, tool := range newToolTable(e, info, tools, MaxName).tools {
+		if tool.ForModel {
+			report.Offered = append(report.Offered, tool)
+		}
+	}
+	return report
+}

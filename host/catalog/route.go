@@ -1,0 +1,191 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/upstream"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// List merges the servers' prompts, resources or templates. Of two with one URI, the first server's stands.
+func (v *View) List(ctx context.Context, kind *protocol.Kind) ([]frame.Object, error) {
+	lanes, err := v.gather(ctx, kind)
+	var merged []frame.Object
+	owners := map[string]*lane{}
+	for _, l := range lanes {
+		items := l.show(kind)
+		if kind == protocol.Prompts {
+			merged = append(merged, l.namePrompts(items)...)
+			continue
+		}
+		for _, item := range items {
+			if uri := uriOf(item); owners[uri] == nil || owners[uri] == l {
+				owners[uri], merged = l, append(merged, item)
+			}
+		}
+	}
+	return merged, err
+}
+
+func uriOf(item frame.Object) string { return item.String("uri") + item.String("uriTemplate") }
+
+// namePrompts gives prompts their prefix, in the same order.
+func (l *lane) namePrompts(prompts []frame.Object) []frame.Object {
+	e := l.entry.Load()
+	if e.Bare {
+		return prompts
+	}
+	own, named := make([]string, len(prompts)), make([]frame.Object, len(prompts))
+	for i, prompt := range prompts {
+		own[i] = prompt.String("name")
+	}
+	full, _ := e.fullNames(own, nil, MaxName)
+	for i, prompt := range prompts {
+		named[i] = prompt.With("name", frame.Quote(full[own[i]]))
+	}
+	return named
+}
+
+// Forward sends any request but a list or a tool call to the server that it concerns.
+func (v *View) Forward(ctx context.Context, req *upstream.Request) (frame.Object, error) {
+	ref := req.Params.Object("ref")
+	var l *lane
+	var err error
+	switch sole := v.catalog.lineup.Load().sole(); {
+	case sole != nil:
+		l = v.lane(sole)
+	case req.Method == "prompts/get":
+		l, req.Params, err = v.prompt(ctx, req.Params)
+	case req.Method == "resources/read":
+		return v.read(ctx, req)
+	case req.Method != "completion/complete":
+		err = protocol.Errorf(protocol.MethodNotFound, "unknown method %.100q", req.Method)
+	case ref.String("type") == "ref/prompt":
+		l, ref, err = v.prompt(ctx, ref)
+		req.Params = req.Params.With("ref", ref.Raw())
+	default:
+		l, err = v.resource(ctx, ref.String("uri"))
+	}
+	if err != nil {
+		return frame.Object{}, err
+	}
+	return l.call(ctx, req)
+}
+
+// ForwardTo sends a request, other than a tool call, to one server under its own names.
+func (v *View) ForwardTo(ctx context.Context, server string, req *upstream.Request) (frame.Object, error) {
+	l, err := v.serverLane(server)
+	if err != nil {
+		return frame.Object{}, err
+	}
+	return l.call(ctx, req)
+}
+
+// prompt finds the server of the prompt that named holds, and puts the server's own name in.
+func (v *View) prompt(ctx context.Context, named frame.Object) (*lane, frame.Object, error) {
+	name := named.String("name")
+	if e := v.catalog.lineup.Load().owner(name); e != nil {
+		l := v.lane(e)
+		prompts := l.show(protocol.Prompts)
+		for _, last := range []bool{false, true} {
+			if i := slices.IndexFunc(l.namePrompts(prompts), func(p frame.Object) bool { return p.String("name") == name }); i >= 0 {
+				return l, named.With("name", prompts[i].Get("name")), nil
+			}
+			if !last {
+				var err error
+				if prompts, err = l.reread(ctx, protocol.Prompts); err != nil {
+					return nil, named, err
+				}
+			}
+		}
+	}
+	return nil, named, protocol.Errorf(protocol.InvalidParams, "unknown prompt %.200q", name)
+}
+
+// resource finds the server that lists a URI, or else has a template for it.
+func (v *View) resource(ctx context.Context, uri string) (*lane, error) {
+	if sole := v.catalog.lineup.Load().sole(); sole != nil {
+		return v.lane(sole), nil
+	}
+	for _, kind := range []*protocol.Kind{protocol.Resources, protocol.Templates} {
+		lanes, err := v.gather(ctx, kind)
+		if err != nil {
+			return nil, err
+		}
+		for _, l := range lanes {
+			if slices.ContainsFunc(l.show(kind), func(item frame.Object) bool {
+				return uriOf(item) == uri || kind == protocol.Templates && registry.Match(templatePattern(uriOf(item)), uri)
+			}) {
+				return l, nil
+			}
+		}
+	}
+	return nil, notFound(uri)
+}
+
+// templatePattern turns each {expression} of a URI template into *.
+func templatePattern(template string) string {
+	head, rest, found := strings.Cut(template, "{")
+	if !found {
+		return template
+	}
+	_, rest, _ = strings.Cut(rest, "}")
+	return head + "*" + templatePattern(rest)
+}
+
+func notFound(uri string) error {
+	return protocol.Errorf(protocol.LegacyNotFound, "no server has the resource %.500q", uri).WithData(protocol.Empty.With("uri", frame.Quote(uri)))
+}
+
+// read also finds a resource that no list has, such as a link in a tool's result, among the running servers.
+func (v *View) read(ctx context.Context, req *upstream.Request) (frame.Object, error) {
+	l, err := v.resource(ctx, req.Params.String("uri"))
+	if err == nil {
+		return l.call(ctx, req)
+	}
+	for _, e := range v.catalog.lineup.Load().entries {
+		l := v.lane(e)
+		if info := l.client.Running(); info != nil && info.Offers(protocol.Resources) {
+			result, err := l.call(ctx, req)
+			if err == nil || errors.Is(err, context.Canceled) {
+				return result, err
+			}
+		}
+	}
+	return frame.Object{}, err
+}
+
+// Subscribe adds one subscriber to a resource, whose changes then reach the view's Notify.
+func (v *View) Subscribe(ctx context.Context, uri string) error {
+	l, err := v.resource(ctx, uri)
+	if err != nil {
+		return err
+	}
+	if err := l.guard(ctx, func() error { return l.client.Subscribe(ctx, uri) }); err != nil {
+		return err
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.subscriptions[uri] = append(v.subscriptions[uri], l)
+	return nil
+}
+
+// Unsubscribe undoes one Subscribe.
+func (v *View) Unsubscribe(uri string) {
+	v.mu.Lock()
+	lanes := v.subscriptions[uri]
+	if len(lanes) > 1 {
+		v.subscriptions[uri] = lanes[1:]
+	} else {
+		delete(v.subscriptions, uri)
+	}
+	v.mu.Unlock()
+	if len(lanes) > 0 {
+		lanes[0].client.Unsubscribe(v.ctx, uri)
+	}
+}

@@ -1,0 +1,116 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/upstream"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// A Tool is one that passes its server's filter and the policy.
+type Tool struct {
+	// Name is what clients call it, and Own what its server does.
+	Name, Own string
+	Server    *registry.Server
+	// Definition is the server's, byte for byte but for the name.
+	Definition frame.Object
+	// Headers is set if arguments are mirrored into HTTP headers.
+	Headers *mcp.Tool
+	// ForModel and ForApp say who may call it.
+	ForModel, ForApp bool
+
+	rawOwn  []byte
+	utility *utility
+}
+
+// IsUtility reports whether the tool is ours, standing for the server's resources or prompts.
+func (t *Tool) IsUtility() bool { return t.utility != nil }
+
+// A toolTable is a server's tools under one entry.
+type toolTable struct {
+	entry  *entry
+	tools  []*Tool
+	byName map[string]*Tool
+	// refused has the names that the filter or the policy took out.
+	refused map[string]bool
+}
+
+func newToolTable(e *entry, info *upstream.Info, definitions []frame.Object, limit int) *toolTable {
+	definitions = callable(definitions)
+	own := make([]string, len(definitions))
+	for i, definition := range definitions {
+		own[i] = definition.String("name")
+	}
+	var extras []*utility
+	var extraOwn []string
+	for _, u := range utilities {
+		if !e.Bare && info != nil && info.Offers(u.kind) {
+			extras, extraOwn = append(extras, u), append(extraOwn, u.name)
+		}
+	}
+	// A policy speaks of the names that OpenClaw makes, whatever a client is shown.
+	full, extraFull := e.fullNames(own, extraOwn, MaxName)
+	shown, extraShown := full, extraFull
+	if limit != MaxName {
+		shown, extraShown = e.fullNames(own, extraOwn, limit)
+	}
+	table := &toolTable{entry: e, byName: make(map[string]*Tool, len(own)), refused: map[string]bool{}}
+	for i, definition := range definitions {
+		table.add(newTool(e, definition, shown[own[i]]), full[own[i]])
+	}
+	for i, u := range extras {
+		tool := newTool(e, u.definition(e.Server.Name), extraShown[i])
+		tool.utility, tool.ForApp = u, false
+		table.add(tool, extraFull[i])
+	}
+	return table
+}
+
+func (t *toolTable) add(tool *Tool, fullName string) {
+	if t.entry.Server.Filter.Allows(tool.Own) && t.entry.Policy.allows(fullName) {
+		t.tools, t.byName[tool.Name] = append(t.tools, tool), tool
+	} else {
+		t.refused[tool.Name] = true
+	}
+}
+
+func newTool(e *entry, definition frame.Object, name string) *Tool {
+	tool := &Tool{
+		Name: name, Own: definition.String("name"), rawOwn: definition.Get("name"), Server: e.Server,
+		Definition: definition, Headers: upstream.HeaderSchema(definition), ForModel: true, ForApp: true,
+	}
+	if e.Bare {
+		tool.Name = tool.Own
+	} else {
+		tool.Definition = definition.With("name", frame.Quote(name))
+	}
+	if visibility := frame.Items(definition.Object("_meta").Object("ui").Get("visibility")); visibility != nil {
+		has := func(who string) bool {
+			return slices.ContainsFunc(visibility, func(v frame.Object) bool { return frame.Unquote(v.Raw()) == who })
+		}
+		tool.ForModel, tool.ForApp = has("model"), has("app")
+	}
+	return tool
+}
+
+// callable drops the tools that no plain call could reach: those with a blank
+// name, every copy of a name listed twice, and those that run only as a task.
+func callable(definitions []frame.Object) []frame.Object {
+	copies := make(map[string]int, len(definitions))
+	for _, definition := range definitions {
+		copies[definition.String("name")]++
+	}
+	return slices.DeleteFunc(slices.Clone(definitions), func(definition frame.Object) bool {
+		name := definition.String("name")
+		return strings.TrimSpace(name) == "" || copies[name] > 1 || definition.Object("execution").String("taskSupport") == "required"
+	})
+}
+
+func unknownTool(name, why string) error {
+	return protocol.Errorf(protocol.InvalidParams, "unknown tool %.200q%s", name, why)
+}

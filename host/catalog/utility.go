@@ -1,0 +1,76 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/host/upstream"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// A utility is a tool that opens a server's resources or prompts to a client that knows only tools.
+type utility struct {
+	name        string
+	kind        *protocol.Kind
+	method      string // empty for the list itself
+	description string
+	schema      string
+}
+
+const noArguments = `{"type":"object","properties":{}}`
+
+var utilities = []*utility{
+	{"resources_list", protocol.Resources, "", "List the resources of the MCP server %q.", noArguments},
+	{
+		"resources_read", protocol.Resources, "resources/read", "Read one resource of the MCP server %q.",
+		`{"type":"object","properties":{"uri":{"type":"string"}},"required":["uri"]}`,
+	},
+	{"prompts_list", protocol.Prompts, "", "List the prompts of the MCP server %q.", noArguments},
+	{
+		"prompts_get", protocol.Prompts, "prompts/get", "Get one prompt of the MCP server %q.",
+		`{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":{"type":"string"}}},"required":["name"]}`,
+	},
+}
+
+func (u *utility) definition(server string) frame.Object {
+	return protocol.Empty.With("name", frame.Quote(u.name)).
+		With("description", frame.Quote(fmt.Sprintf(u.description, server))).
+		With("inputSchema", []byte(u.schema)).
+		With("annotations", []byte(`{"readOnlyHint":true}`))
+}
+
+// run gives the server's answer as JSON text, and its refusal as a tool error that a model can read.
+func (u *utility) run(ctx context.Context, l *lane, req upstream.Request) (frame.Object, error) {
+	var answer frame.Object
+	var err error
+	if u.method == "" {
+		var items []frame.Object
+		items, err = l.reread(ctx, u.kind)
+		answer = answer.With(u.kind.Field, frame.Array(items))
+	} else {
+		params := req.Params
+		req.Method, req.Params = u.method, protocol.Empty
+		for _, key := range []string{"uri", "name", "arguments"} {
+			req.Params = req.Params.With(key, params.Object("arguments").Get(key))
+		}
+		for _, key := range []string{"_meta", "inputResponses", "requestState"} {
+			req.Params = req.Params.With(key, params.Get(key))
+		}
+		answer, err = l.call(ctx, &req)
+	}
+	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
+		return TextResult(refusal.Error()).With("isError", protocol.True), nil
+	}
+	if err != nil || answer.String("resultType") == "input_required" {
+		return answer, err
+	}
+	return TextResult(string(answer.Raw())), nil
+}
+
+// TextResult is a tool result of one text block.
+func TextResult(text string) frame.Object {
+	block := protocol.Empty.With("type", frame.Quote("text")).With("text", frame.Quote(text))
+	return protocol.Empty.With("content", frame.Array([]frame.Object{block}))
+}

@@ -1,0 +1,153 @@
+package upstream
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// maxRounds bounds how often one call may come back asking for more input.
+const maxRounds = 32
+
+// A Request is a call in either era's form. Callbacks that return nothing must not block.
+type Request struct {
+	Method string
+	Params frame.Object
+	// Tool, if the tool's schema has x-mcp-header, is what [HeaderSchema] made of it.
+	Tool *mcp.Tool
+	// LogLevel is the least severe level of log message that the caller wants.
+	LogLevel string
+	// Owner is the same for all calls of one client.
+	Owner any
+	// Notify receives the call's progress and log messages.
+	Notify func(frame.Message)
+	// Ask answers the questions that the server has during the call.
+	Ask Asker
+	// Rounds says that the caller answers an input_required result itself.
+	Rounds bool
+	// Sent is called when the request has taken its place in the server's queue.
+	Sent func()
+}
+
+// Call sends a request and returns its result untouched. The server's own
+// error is a [*protocol.Error]. A request that may have run is never sent again.
+func (c *Client) Call(ctx context.Context, req *Request) (result frame.Object, err error) {
+	err = c.use(ctx, func(conn *conn) error {
+		result, err = conn.call(ctx, req)
+		return err
+	})
+	return result, err
+}
+
+func (c *conn) call(ctx context.Context, req *Request) (frame.Object, error) {
+	info := c.info.Load()
+	if info.Modern() {
+		return c.callModern(ctx, req)
+	}
+	c.askHeld(ctx, req)
+	c.lowerLevel(ctx, req.LogLevel)
+	return c.roundTrip(ctx, info.Version, req, protocol.WithoutMeta(req.Params,
+		protocol.MetaVersion, protocol.MetaCapabilities, protocol.MetaClientInfo, protocol.MetaLogLevel))
+}
+
+// callModern repeats a call, with the answers that the server asked for, until it is complete.
+func (c *conn) callModern(ctx context.Context, req *Request) (frame.Object, error) {
+	params := c.modernParams(req)
+	for round := range maxRounds {
+		result, err := c.roundTrip(ctx, protocol.Modern, req, params)
+		if stale, ok := errors.AsType[staleError](err); ok && round > 0 {
+			err = stale.error // the earlier rounds did run
+		}
+		if err != nil || req.Rounds || result.String("resultType") != "input_required" {
+			return result, err
+		}
+		var answers frame.Object
+		for key, raw := range result.Object("inputRequests").All {
+			answer, err := askInput(ctx, req.Ask, frame.ObjectOf(raw))
+			if err != nil {
+				return frame.Object{}, err
+			}
+			answers = answers.With(key, answer.JSON())
+		}
+		params = params.With("inputResponses", answers.Raw()).With("requestState", result.Get("requestState"))
+	}
+	return frame.Object{}, fmt.Errorf("it still wanted more input after %d rounds", maxRounds)
+}
+
+func askInput(ctx context.Context, ask Asker, question frame.Object) (frame.Object, error) {
+	method, params := question.String("method"), question.Object("params")
+	if ask == nil {
+		return frame.Object{}, protocol.Errorf(protocol.MissingCapability, "the server needs %s, which this client does not offer", method)
+	}
+	if params.String("mode") == "url" && !params.Has("elicitationId") { // the legacy era requires one
+		params = params.With("elicitationId", frame.Quote(rand.Text()))
+	}
+	return ask(ctx, method, params)
+}
+
+// modernParams adds the facts that the modern era wants on every request.
+func (c *conn) modernParams(req *Request) frame.Object {
+	options, meta := c.client.options, req.Params.Object("_meta")
+	capabilities := options.Capabilities
+	if options.Version != protocol.Modern {
+		capabilities = protocol.WithoutTasks(capabilities)
+	}
+	meta = meta.With(protocol.MetaVersion, frame.Quote(protocol.Modern)).With(protocol.MetaCapabilities, capabilities.JSON())
+	if !meta.Has(protocol.MetaClientInfo) {
+		meta = meta.With(protocol.MetaClientInfo, c.clientInfo())
+	}
+	if req.LogLevel != "" {
+		meta = meta.With(protocol.MetaLogLevel, frame.Quote(req.LogLevel))
+	}
+	return req.Params.With("_meta", meta.Raw())
+}
+
+// LowerLevel has a running legacy server log from level up, unless it already does.
+func (c *Client) LowerLevel(ctx context.Context, level string) {
+	if conn := c.live(); conn != nil && !conn.info.Load().Modern() {
+		conn.lowerLevel(ctx, level)
+	}
+}
+
+// lowerLevel never raises it, since callers differ; each filters what it receives.
+func (c *conn) lowerLevel(ctx context.Context, level string) {
+	if level == "" {
+		return
+	}
+	c.mu.Lock()
+	lower := c.level == "" || protocol.Severity(level) < protocol.Severity(c.level)
+	if lower {
+		c.level = level
+	}
+	c.mu.Unlock()
+	if lower && c.info.Load().Capabilities().Has("logging") {
+		if _, err := c.call(ctx, &Request{Method: "logging/setLevel", Params: protocol.Empty.With("level", frame.Quote(level))}); err != nil {
+			c.log.Debug("could not set the log level", "error", err)
+		}
+	}
+}
+
+// headers are the ones that MCP asks for on a message sent over HTTP.
+func (c *conn) headers(version string, m frame.Message, tool *mcp.Tool) map[string]string {
+	if version == "" || c.server.Transport == registry.Stdio {
+		return nil
+	}
+	headers := map[string]string{protocol.VersionHeader: version}
+	if version == protocol.Modern {
+		// The library decodes all that it is given, so it gets only the names.
+		names := protocol.Empty.With("name", m.Params.Get("name")).With("uri", m.Params.Get("uri"))
+		maps.Copy(headers, mcp.StandardHeaders(version, mcp.MCPMethod(m.Method), names.Raw()))
+		if tool != nil {
+			maps.Copy(headers, mcp.GenerateParamHeaders(tool, m.Params.Raw()))
+		}
+	}
+	return headers
+}

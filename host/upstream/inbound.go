@@ -1,0 +1,248 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/sdk"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// read hands each message from the server to whoever it is for, until the link ends.
+func (c *conn) read() {
+	for {
+		f, err := c.link.Read()
+		if err == nil {
+			c.receive(f.JSON, f.Related)
+		} else if lost, ok := errors.AsType[*sdk.Failure](err); ok {
+			c.lose(lost)
+		} else {
+			c.stderr.flush()
+			c.fail(err)
+			return
+		}
+	}
+}
+
+func (c *conn) receive(raw, related []byte) {
+	m, err := frame.Parse(raw)
+	switch {
+	case err != nil:
+		c.receiveOdd(raw, related, m, err)
+	case m.IsResponse():
+		result, err := protocol.Outcome(m)
+		c.settle(m.ID, outcome{result, err})
+	case m.IsRequest():
+		c.question(m, related)
+	default:
+		c.notice(m, related)
+	}
+}
+
+// receiveOdd deals with a batch, a broken message, or a line that is not MCP at all.
+func (c *conn) receiveOdd(raw, related []byte, partial frame.Message, err error) {
+	if !bytes.Contains(raw, []byte(`"jsonrpc"`)) {
+		c.noise.line(raw)
+		return
+	}
+	if batch := frame.Items(raw); len(batch) > 0 && batch[0].Has("jsonrpc") {
+		for _, item := range batch {
+			if item.Len() > 0 {
+				c.receive(item.Raw(), related)
+			}
+		}
+		return
+	}
+	c.log.Warn("sent a malformed message", "error", err)
+	if partial.IsRequest() {
+		c.send(protocol.Response(partial.ID, frame.Object{}, protocol.Errorf(protocol.InvalidRequest, "%s", err)))
+	} else if partial.Method == "" {
+		c.settle(partial.ID, outcome{err: fmt.Errorf("its answer is malformed: %w", err)})
+	}
+}
+
+// lose fails the one call whose message the transport could not carry.
+func (c *conn) lose(lost *sdk.Failure) {
+	var err error = lost
+	// Servers built from the TypeScript SDK's example refuse a forgotten session with 400, not 404.
+	forgotten := lost.Status == http.StatusBadRequest && c.info.Load() != nil && !c.info.Load().Modern() &&
+		bytes.Contains(bytes.ToLower(lost.Body), []byte("session"))
+	if lost.Reason == sdk.SessionExpired || forgotten {
+		err = staleError{lost}
+		defer c.retire()
+		c.retired.Store(true)
+	}
+	if !c.settle(lost.ID, outcome{err: err}) {
+		c.log.Debug("lost a message", "error", lost)
+	}
+}
+
+func (c *conn) settle(id []byte, o outcome) bool {
+	pending := c.callOf(id)
+	if pending != nil {
+		pending.settle(o)
+		return true
+	}
+	return c.endListen(id, o.err)
+}
+
+// callOf finds a call by our raw id, which a careless server may send back as a string.
+func (c *conn) callOf(id []byte) *call {
+	n, _ := strconv.ParseInt(string(bytes.Trim(id, `"`)), 10, 64)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.calls[n]
+}
+
+// cause finds the call that a message belongs to, among those that could take it.
+// Unless the transport knows, that is the newest, provided that one client made them all.
+func (c *conn) cause(related []byte, takes func(*call) bool) *call {
+	if related != nil {
+		if pending := c.callOf(related); pending != nil && takes(pending) {
+			return pending
+		}
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var newest int64
+	var owner any
+	for id, pending := range c.calls {
+		if pending.Owner != nil {
+			if owner != nil && owner != pending.Owner && c.client.options.Shared {
+				return nil
+			}
+			owner = pending.Owner
+		}
+		if takes(pending) && len(pending.done) == 0 {
+			newest = max(newest, id)
+		}
+	}
+	return c.calls[newest]
+}
+
+func (c *conn) notice(m frame.Message, related []byte) {
+	options := c.client.options
+	switch m.Method {
+	case "notifications/progress":
+		pending := c.callOf(m.Params.Get("progressToken"))
+		if pending != nil && pending.Notify != nil && pending.progressToken != nil && len(pending.done) == 0 {
+			m.Params = m.Params.With("progressToken", pending.progressToken)
+			pending.Notify(m)
+		}
+	case "notifications/cancelled":
+		c.withdraw(m.Params.Get("requestId"))
+	case "notifications/subscriptions/acknowledged":
+		c.acknowledge(m)
+	case protocol.Tools.Changed, protocol.Prompts.Changed, protocol.Resources.Changed, "notifications/resources/updated":
+		if options.Notify != nil && c.fromCurrentListen(m) {
+			m.Params = protocol.WithoutMeta(m.Params, protocol.MetaSubscription)
+			options.Notify(m)
+		}
+	default:
+		if pending := c.cause(related, func(p *call) bool { return p.Notify != nil }); pending != nil {
+			pending.Notify(m)
+		} else if options.Notify != nil && !options.Shared {
+			options.Notify(m)
+		}
+	}
+}
+
+// question routes a legacy server's request to the client that caused it.
+func (c *conn) question(m frame.Message, related []byte) {
+	if m.Method == "ping" {
+		c.send(protocol.Response(m.ID, protocol.Empty, nil))
+		return
+	}
+	options := c.client.options
+	pending := c.cause(related, func(p *call) bool { return p.Ask != nil })
+	switch {
+	case pending != nil:
+		go c.answer(c.admit(c.ctx, m, pending), m, pending.Ask)
+	case options.Ask != nil:
+		go c.answer(c.admit(c.ctx, m, nil), m, options.Ask)
+	case m.Method == "roots/list" && options.Capabilities.Has("roots") && !options.Shared && c.hold(m):
+	default:
+		c.send(protocol.Response(m.ID, frame.Object{}, protocol.Errorf(protocol.MethodNotFound, "no client can answer %s now", m.Method)))
+	}
+}
+
+// An admission is a question's context, and the function that closes the question.
+type admission struct {
+	ctx   context.Context
+	close func()
+}
+
+// admit records an open question, and stops the clock of the call that it belongs to.
+func (c *conn) admit(ctx context.Context, m frame.Message, pending *call) admission {
+	ctx, cancel := context.WithCancel(ctx)
+	if pending == nil {
+		pending = new(call)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.questions) >= maxCalls {
+		cancel()
+	}
+	c.questions[string(m.ID)] = cancel
+	pending.asking++
+	return admission{ctx, func() {
+		cancel()
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.questions, string(m.ID))
+		pending.asking--
+		pending.deadline = time.Now().Add(c.server.RequestTimeout)
+	}}
+}
+
+func (c *conn) answer(open admission, m frame.Message, ask Asker) {
+	defer open.close()
+	if open.ctx.Err() == nil {
+		if result, err := ask(open.ctx, m.Method, m.Params); open.ctx.Err() == nil {
+			c.send(protocol.Response(m.ID, result, err))
+		}
+	}
+}
+
+func (c *conn) withdraw(id []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel := c.questions[string(id)]; cancel != nil {
+		cancel()
+	}
+	if c.held != nil && bytes.Equal(c.held.ID, id) {
+		c.held = nil
+	}
+}
+
+// hold keeps a question for the next call: a modern client can be asked only inside one,
+// and servers ask for roots as soon as they start.
+func (c *conn) hold(m frame.Message) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.held != nil {
+		return false
+	}
+	c.held = &m
+	return true
+}
+
+func (c *conn) askHeld(ctx context.Context, req *Request) {
+	if req.Ask == nil {
+		return
+	}
+	c.mu.Lock()
+	held := c.held
+	c.held = nil
+	c.mu.Unlock()
+	if held != nil {
+		c.answer(c.admit(ctx, *held, nil), *held, req.Ask)
+	}
+}
