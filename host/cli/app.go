@@ -4,9 +4,11 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/clawmcp/clawmcp/host/oauth"
 	"github.com/clawmcp/clawmcp/host/redact"
 	"github.com/clawmcp/clawmcp/host/term"
 )
@@ -21,6 +23,8 @@ type app struct {
 	redactor *redact.Redactor
 	// log writes to stderr, redacted: warnings, and everything with --verbose.
 	log hclog.Logger
+	// tokens is the OAuth credential store.
+	tokens func() (*oauth.Store, error)
 
 	profile                      string
 	dev, verbose, noColour, json bool
@@ -31,6 +35,7 @@ type app struct {
 func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, out: term.New(stdout), errOut: term.New(stderr), redactor: redact.New()}
 	a.log = hclog.New(&hclog.LoggerOptions{Level: hclog.Warn, Output: logWriter{a}, DisableTime: true})
+	a.tokens = sync.OnceValues(a.openTokens)
 	return a
 }
 

@@ -30,7 +30,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func (a *app) addCommands(root *cobra.Command) {
 	addGroup(root, "Manage servers:") // list, show, add, set, configure, tools, unset, import
 
-	addGroup(root, "Check and use them:") // status, doctor, probe, describe, call, login, logout
+	addGroup(root, "Check and use them:", a.loginCommand(), a.logoutCommand()) // status, doctor, probe, describe, call
 
 	addGroup(root, "Serve them to clients:") // proxy, serve, ui, export, sync, logs, reload
 

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/browser"
+	"github.com/clawmcp/clawmcp/host/oauth"
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/term"
+)
+
+// openTokens makes a.tokens, the credential store. It opens no file until it is asked something.
+func (a *app) openTokens() (*oauth.Store, error) {
+	paths, err := a.paths()
+	if err != nil {
+		return nil, err
+	}
+	store := oauth.Open(paths, a.redactor)
+	a.atExit(func() { store.Close() })
+	return store, nil
+}
+
+func (a *app) loginCommand() *cobra.Command {
+	var code string
+	var noOpen bool
+	cmd := &cobra.Command{
+		Use:   "login NAME",
+		Short: "Log in to a server that uses OAuth",
+		Long: `Login prints the provider's URL, opens it in a browser, and waits for the browser to return.
+If the browser is on another machine, it ends on a page that does not load: paste that
+page's address here, or pass it to --code. OpenClaw uses the same login.`,
+		Example: `  clawmcp login docs
+  clawmcp login docs --code 'http://127.0.0.1:8989/oauth/callback?code=…&state=…'`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: a.completeServer,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withTokens(args[0], "log in to", func(store *oauth.Store, server *registry.Server) error {
+				if !cmd.Flags().Changed("code") {
+					return a.login(cmd.Context(), store, server, !noOpen)
+				}
+				return a.loggedIn(server, store.Finish(cmd.Context(), server, code))
+			})
+		},
+	}
+	cmd.Flags().StringVar(&code, "code", "", "finish a login with the redirected `URL`, or the code in it")
+	cmd.Flags().BoolVar(&noOpen, "no-open", false, "print the URL and open no browser")
+	return cmd
+}
+
+func (a *app) logoutCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "logout NAME",
+		Short:             "Remove a server's OAuth credentials and keep its definition",
+		Args:              takes(1, 1),
+		ValidArgsFunction: a.completeServer,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withTokens(args[0], "log out of", func(store *oauth.Store, server *registry.Server) error {
+				if err := oauth.CheckStored(server); err != nil {
+					return err
+				}
+				if err := store.Logout(cmd.Context(), server); err != nil {
+					return err
+				}
+				a.printf("MCP OAuth credentials cleared for %q.", server.Name)
+				if server.OAuth != nil && server.OAuth.AuthProfileID != "" {
+					a.warnf("it still takes a token from OpenClaw's auth profile %q", server.OAuth.AuthProfileID)
+				}
+				return nil
+			})
+		},
+	}
+}
+
+// withTokens runs an action on one server's credentials, and names both in its error.
+func (a *app) withTokens(name, action string, run func(*oauth.Store, *registry.Server) error) error {
+	server, err := a.server(name)
+	if err != nil {
+		return err
+	}
+	store, err := a.tokens()
+	if err != nil {
+		return err
+	}
+	if err := run(store, server); err != nil {
+		return fmt.Errorf("cannot %s %q: %w", action, server.Name, err)
+	}
+	return nil
+}
+
+func (a *app) login(ctx context.Context, store *oauth.Store, server *registry.Server, open bool) error {
+	login, err := store.Begin(ctx, server)
+	if err != nil {
+		return err
+	}
+	defer login.Close()
+	if login.ListenErr != nil && !errors.Is(login.ListenErr, oauth.ErrNotLoopback) {
+		a.warnf("cannot listen for the browser's return: %v", login.ListenErr)
+	}
+	a.printf("Open this URL to authorize %q:", server.Name)
+	fmt.Fprintln(a.out, term.Line(login.URL)) // not redacted: it holds no secret, and must work as it is
+	if open {
+		browser.Open(login.URL)
+	}
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	finish := term.Command("login", server.Name, "--code", "THAT ADDRESS")
+	switch attended := term.IsTerminal(a.stdin); {
+	case attended:
+		fmt.Fprintln(a.errOut, "Waiting for your approval. If the browser ends on a page that does not load, paste its address here.")
+		go a.finishWithPasted(ctx, store, server)
+	case login.ListenErr == nil:
+		fmt.Fprintf(a.errOut, "Waiting for the browser. If it cannot reach this machine, pass the address that it ends on to `%s`.\n", finish)
+	default:
+		a.printf("Not logged in yet: after you approve, pass the address that the browser ends on to `%s`.", finish)
+		return nil
+	}
+	return a.loggedIn(server, login.Wait(ctx, func(err error) { a.warnf("ignored a visit to the callback: %v", err) }))
+}
+
+// finishWithPasted tries each line typed until one completes the login, which the waiting login then sees.
+func (a *app) finishWithPasted(ctx context.Context, store *oauth.Store, server *registry.Server) {
+	for lines := bufio.NewScanner(a.stdin); lines.Scan() && ctx.Err() == nil; {
+		if strings.TrimSpace(lines.Text()) == "" {
+			continue
+		}
+		err := store.Finish(ctx, server, lines.Text())
+		if err == nil {
+			return
+		}
+		a.warnf("%v, or paste another address", err)
+	}
+}
+
+func (a *app) loggedIn(server *registry.Server, err error) error {
+	if err == nil {
+		a.printf("MCP OAuth credentials saved for %q.", server.Name)
+	}
+	return err
+}

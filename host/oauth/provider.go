@@ -1,0 +1,99 @@
+package oauth
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/clawmcp/clawmcp/host/registry"
+)
+
+const maxRedirects = 5
+
+// A provider makes the HTTP requests of one server's OAuth. As a RoundTripper it keeps the
+// server's own headers and TLS settings for the server's origin, on every hop of a redirect.
+type provider struct {
+	store  *Store
+	server *registry.Server
+	url    *url.URL // the server's
+	http   *http.Client
+	own    *http.Transport // toward the server's origin
+}
+
+func (s *Store) provider(server *registry.Server) (*provider, error) {
+	address, err := url.Parse(server.URL)
+	if err != nil {
+		return nil, fmt.Errorf("the server's URL: %w", withoutURL(err))
+	}
+	address.User, address.Fragment = nil, ""
+	p := &provider{store: s, server: server, url: address, own: http.DefaultTransport.(*http.Transport).Clone()}
+	p.http = &http.Client{Transport: p, CheckRedirect: checkRedirect, Timeout: cmp.Or(server.RequestTimeout, registry.DefaultRequestTimeout)}
+	p.own.TLSClientConfig = &tls.Config{InsecureSkipVerify: server.Insecure}
+	if server.ClientCert != "" {
+		pair, err := tls.LoadX509KeyPair(server.ClientCert, cmp.Or(server.ClientKey, server.ClientCert))
+		if err != nil {
+			return nil, fmt.Errorf("the client certificate: %w", err)
+		}
+		p.own.TLSClientConfig.Certificates = []tls.Certificate{pair}
+	}
+	s.redactor.Add(server.OAuth.ClientSecret)
+	return p, nil
+}
+
+func (p *provider) close() { p.own.CloseIdleConnections() }
+
+// RoundTrip implements [http.RoundTripper].
+func (p *provider) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := p.checkSecure(request.URL); err != nil {
+		return nil, err
+	}
+	request = request.Clone(request.Context())
+	request.Header.Set("User-Agent", "clawmcp")
+	request.Header.Set("Accept", cmp.Or(request.Header.Get("Accept"), "application/json"))
+	request.Header.Del("Referer") // after a redirect it is the server's URL, which may hold a secret
+	if origin(request.URL) != origin(p.url) {
+		return http.DefaultTransport.RoundTrip(request)
+	}
+	for name, value := range p.server.Headers {
+		if name = http.CanonicalHeaderKey(name); name != "Authorization" && name != "Accept" && name != "Content-Type" {
+			request.Header.Set(name, value)
+		}
+	}
+	return p.own.RoundTrip(request)
+}
+
+// checkSecure allows plain HTTP only where the user's own URL already does: on its host, or within this machine.
+func (p *provider) checkSecure(address *url.URL) error {
+	sameHost := p.url.Scheme == "http" && strings.EqualFold(address.Hostname(), p.url.Hostname())
+	if address.Scheme == "https" || address.Scheme == "http" && (sameHost || loopback(address) && loopback(p.url)) {
+		return nil
+	}
+	return fmt.Errorf("%s is not an https address", p.store.quote(address.Scheme+"://"+address.Host))
+}
+
+// checkRedirect stops a request with a body, which may hold a secret, from leaving its origin.
+func checkRedirect(request *http.Request, via []*http.Request) error {
+	switch first := via[0]; {
+	case len(via) > maxRedirects:
+		return errors.New("too many redirects")
+	case first.Method != http.MethodGet && origin(request.URL) != origin(first.URL):
+		return fmt.Errorf("refusing a redirect to another origin, %s", origin(request.URL))
+	}
+	return nil
+}
+
+// origin is a URL's scheme and host in a form that can be compared.
+func origin(address *url.URL) string {
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
+	return address.Scheme + "://" + strings.TrimSuffix(strings.ToLower(address.Host), defaultPort)
+}
+
+func loopback(address *url.URL) bool {
+	ip, _ := netip.ParseAddr(address.Hostname())
+	return ip.IsLoopback() || strings.EqualFold(address.Hostname(), "localhost")
+}

@@ -1,0 +1,159 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/clawmcp/clawmcp/host/registry"
+)
+
+const (
+	// recheck is how long a token is used before the store is read again, for another process's login or logout.
+	recheck = time.Second
+	// retryPause spares a provider that is down while the old token still works.
+	retryPause = 10 * time.Second
+)
+
+// A Source supplies one server's access token. It is safe for concurrent use.
+type Source struct {
+	store  *Store
+	server *registry.Server
+	cached atomic.Pointer[answer]
+	flight singleflight.Group
+}
+
+// An answer is a token, and how long it may be given again without a look at the store.
+type answer struct {
+	token  string
+	until  time.Time
+	writes int64
+}
+
+// Source returns the supply of a server's tokens. It reads nothing until it is asked.
+func (s *Store) Source(server *registry.Server) *Source { return &Source{store: s, server: server} }
+
+// Token returns the access token to send now, refreshed first if it is about to expire.
+func (src *Source) Token(ctx context.Context) (string, error) {
+	if a := src.cached.Load(); a != nil && a.writes == src.store.writes.Load() && !passed(a.until, time.Now()) {
+		return a.token, nil
+	}
+	return src.await(ctx, "")
+}
+
+// Rejected takes the server's refusal of a token, with its status and WWW-Authenticate header.
+// It returns a token that is worth one more try, or the reason why there is none.
+func (src *Source) Rejected(ctx context.Context, token string, status int, header string) (string, error) {
+	demand := parseChallenge(header)
+	switch {
+	case demand.Code == "insufficient_scope":
+		return src.stepUp(ctx, token, src.store.quote(demand.Scope))
+	case status == http.StatusForbidden:
+		return "", errors.New(src.store.quote("the server denies access (HTTP 403)", demand.Code, demand.Description))
+	}
+	return src.await(ctx, token)
+}
+
+// await gets a token other than rejected. The work is shared between callers and outlives
+// them, because a refresh that is given up halfway may have spent the only refresh token.
+func (src *Source) await(ctx context.Context, rejected string) (string, error) {
+	done := make(chan singleflight.Result, 1)
+	src.store.renewals.Go(func() {
+		token, err, _ := src.flight.Do(rejected, func() (any, error) { return src.fetch(context.WithoutCancel(ctx), rejected) })
+		done <- singleflight.Result{Val: token, Err: err}
+	})
+	select {
+	case result := <-done:
+		return result.Val.(string), result.Err
+	case <-ctx.Done():
+		return "", fmt.Errorf("waiting for the OAuth token to be refreshed: %w", context.Cause(ctx))
+	}
+}
+
+func (src *Source) fetch(ctx context.Context, rejected string) (string, error) {
+	var a *answer
+	var err error
+	writes := src.store.writes.Load()
+	switch {
+	case src.server.OAuth == nil || src.server.OAuth.PerRequester:
+		err = CheckLogin(src.server)
+	case usesProfile(src.server):
+		a, err = src.fromProfile(ctx, rejected)
+	default:
+		a, err = src.fromLogin(ctx, rejected)
+	}
+	if err != nil {
+		src.cached.Store(nil)
+		return "", err
+	}
+	a.writes = max(a.writes, writes)
+	src.cached.Store(a)
+	return a.token, nil
+}
+
+func (src *Source) fromProfile(ctx context.Context, rejected string) (*answer, error) {
+	profile, err := src.store.profile(ctx, src.server)
+	switch {
+	case err != nil:
+		return nil, err
+	case passed(profile.expiry(), time.Now()):
+		return nil, profile.stale(src.server, "has expired")
+	case profile.Access == rejected:
+		return nil, profile.stale(src.server, "was refused by the server")
+	}
+	return &answer{token: profile.Access, until: sooner(recheck, profile.expiry())}, nil
+}
+
+func (src *Source) fromLogin(ctx context.Context, rejected string) (*answer, error) {
+	e, err := src.store.read(ctx, src.server)
+	if err != nil {
+		return nil, err
+	}
+	if e.stray || e.due(rejected) {
+		found := e
+		e, err = src.store.renew(ctx, src.server, found.accessToken(), rejected)
+		if err != nil && found.works(rejected) {
+			return &answer{token: found.accessToken(), until: sooner(retryPause, found.expiry()), writes: src.store.writes.Load()}, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if e.Tokens == nil || e.notes.Refusal != "" && !e.works(rejected) {
+		_, why := e.state()
+		return nil, loginNeeded(src.server, why)
+	}
+	return &answer{token: e.Tokens.Access, until: sooner(recheck, e.expiry())}, nil
+}
+
+// stepUp notes the scope that the server wants, for the next login to ask for. The token stays in use for all else.
+func (src *Source) stepUp(ctx context.Context, token, scope string) (string, error) {
+	if usesProfile(src.server) {
+		return "", fmt.Errorf("%s, which auth profile %q cannot give", moreScope(scope), src.server.OAuth.AuthProfileID)
+	}
+	e, err := src.store.update(ctx, src.server, func(e *entry) error {
+		if e.Tokens != nil && e.Tokens.Access == token {
+			e.notes.MoreScope, e.notes.Scope = true, joinScopes(e.notes.Scope, scope)
+		}
+		return nil
+	})
+	if err == nil && cmp.Or(e.accessToken(), token) != token {
+		return src.Token(ctx) // someone has logged in since
+	}
+	return "", cmp.Or(err, loginNeeded(src.server, moreScope(scope)))
+}
+
+// sooner is the earlier of a wait from now and a limit, which may be zero for never.
+func sooner(wait time.Duration, limit time.Time) time.Time {
+	moment := time.Now().Add(wait)
+	if passed(limit, moment) {
+		return limit
+	}
+	return moment
+}
