@@ -16,6 +16,11 @@ func (f Filter) Allows(tool string) bool {
 	return !MatchAny(f.Exclude, tool) && (len(f.Include) == 0 || MatchAny(f.Include, tool))
 }
 
+// sorted returns the filter with its lists in order and without repeats.
+func (f Filter) sorted() Filter {
+	return Filter{slices.Compact(Sort(slices.Clone(f.Include))), slices.Compact(Sort(slices.Clone(f.Exclude)))}
+}
+
 // MatchAny reports whether name matches one of the patterns.
 func MatchAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return Match(pattern, name) })

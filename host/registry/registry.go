@@ -65,13 +65,17 @@ func (r *Registry) Find(name string) (*Server, error) {
 	if server := r.lookup(name); server != nil {
 		return server, nil
 	}
+	return nil, r.unknown(name)
+}
+
+func (r *Registry) unknown(name string) error {
 	next := "run `clawmcp list` to see the servers"
 	if nearest := Nearest(name, r.Names()); nearest != "" {
 		next = fmt.Sprintf("did you mean %q?", nearest)
 	} else if len(r.Servers) == 0 {
 		next = "there are none yet, see `clawmcp add --help`"
 	}
-	return nil, fmt.Errorf("no MCP server named %q in %s; %s", name, r.Config.Paths.File, next)
+	return fmt.Errorf("no MCP server named %q in %s; %s", name, r.Config.Paths.File, next)
 }
 
 func (r *Registry) lookup(name string) *Server {

@@ -40,6 +40,7 @@ func resolve(cfg *config.Config, name string, authored *json5.Node) *Server {
 		Serial:         is(entry.Get("supportsParallelToolCalls"), false),
 		Filter:         Filter{trimAll(entry.Get("toolFilter", "include")), trimAll(entry.Get("toolFilter", "exclude"))},
 		Codex:          Codex{trimAll(entry.Get("codex", "agents")), text(entry.Get("codex", "defaultToolsApprovalMode"))},
+		entry:          authored,
 		Authored:       authored.JSON(),
 		Expanded:       expanded.JSON(),
 		Unset:          expanded.Unset,

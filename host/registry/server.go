@@ -1,7 +1,11 @@
 // Package registry gives meaning to the entries of mcp.servers.
 package registry
 
-import "time"
+import (
+	"time"
+
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
 
 // The built-in transports.
 const (
@@ -56,6 +60,8 @@ type Server struct {
 	Authored, Expanded []byte
 	// Secrets are the values in this entry that no output may show.
 	Secrets []string
+
+	entry *json5.Node // as authored
 }
 
 // OAuth holds a server's login settings.

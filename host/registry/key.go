@@ -1,0 +1,82 @@
+package registry
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// ParseKey reads a key such as mcp.servers.docs.args[0] or mcp.servers["a.b"].url, and returns its path under mcp.
+func ParseKey(key string) ([]string, error) {
+	var path []string
+	for rest := "." + strings.TrimSpace(key); rest != ""; {
+		var part string
+		if part, rest = nextPart(rest); part == "" || len(path) > maxKeyDepth {
+			return nil, fmt.Errorf(`cannot read the key %q; write it like mcp.apps.enabled or mcp.servers["a.b"].args[0]`, key)
+		}
+		path = append(path, part)
+	}
+	if path[0] != "mcp" {
+		return nil, fmt.Errorf("the key %q is outside mcp, the only section that clawmcp edits; use `openclaw config` for it", key)
+	}
+	return path[1:], nil
+}
+
+const maxKeyDepth = 64
+
+// nextPart reads .name or [name] from the start of key. The part is empty if there is neither.
+func nextPart(key string) (part, rest string) {
+	if inner, ok := strings.CutPrefix(key, "["); ok {
+		if quoted, err := strconv.QuotedPrefix(inner); err == nil && strings.HasPrefix(inner[len(quoted):], "]") {
+			part, _ = strconv.Unquote(quoted)
+			return part, inner[len(quoted)+1:]
+		}
+		if part, rest, ok = strings.Cut(inner, "]"); ok {
+			return strings.Trim(part, "'"), rest
+		}
+	}
+	if key[0] != '.' {
+		return "", ""
+	}
+	var name strings.Builder
+	i := 1
+	for ; i < len(key) && key[i] != '.' && key[i] != '['; i++ {
+		if key[i] == '\\' && i+1 < len(key) {
+			i++
+		}
+		name.WriteByte(key[i])
+	}
+	return name.String(), key[i:]
+}
+
+// KeyName spells a path under mcp so that [ParseKey] reads it back.
+func KeyName(path []string) string {
+	var key strings.Builder
+	key.WriteString("mcp")
+	for _, part := range path {
+		if quoted := strconv.Quote(part); strings.ContainsAny(quoted, `.[]\ `) {
+			key.WriteString("[" + quoted + "]")
+		} else {
+			key.WriteString("." + part)
+		}
+	}
+	return key.String()
+}
+
+// ParseJSON reads a value that must be strict JSON. Its error gives the place and quotes nothing.
+func ParseJSON(source string) (*json5.Node, error) {
+	source = strings.TrimPrefix(source, "\ufeff")
+	value, err := json5.Parse([]byte(source))
+	if err != nil {
+		return nil, fmt.Errorf("not valid JSON: %w", err)
+	}
+	if !jsontext.Value(source).IsValid(jsontext.AllowDuplicateNames(true)) {
+		return nil, errors.New(`not valid JSON: put keys and strings in "double quotes", and leave out comments and trailing commas`)
+	}
+	return value, nil
+}

@@ -1,0 +1,174 @@
+package registry
+
+import (
+	"slices"
+
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// A Definition is a new server, in the terms of the add command.
+type Definition struct {
+	Command string
+	Args    []string
+	Env     []Pair
+	Cwd     string
+
+	URL     string
+	Headers []Pair
+
+	Settings
+}
+
+// A Pair is one variable or header.
+type Pair struct{ Key, Value string }
+
+// Settings are changes to an entry. A zero field changes nothing, and what is cleared can be set afresh.
+type Settings struct {
+	Enabled *bool
+	// Transport is sse, streamable-http, or the name of a plugin's transport.
+	Transport string
+	// Protocol is one of [Protocols], or "auto" to negotiate.
+	Protocol string
+	// PassEnv is added to the names that are there.
+	PassEnv []string
+
+	// ClearFilter wins over Filter.
+	ClearFilter bool
+	Filter      Filter
+
+	ClearTimeouts bool
+	// The timeouts are in seconds.
+	RequestTimeout, ConnectTimeout float64
+
+	ClearParallel bool
+	Parallel      *bool
+	ApprovalMode  string
+
+	ClearAuth bool
+	UseOAuth  bool
+	OAuth     OAuth
+
+	ClearTLS              bool
+	SSLVerify             *bool
+	ClientCert, ClientKey string
+}
+
+// Entry spells a definition as the config has it.
+func (def Definition) Entry() *json5.Node {
+	e := builder{json5.NewObject()}
+	e.text(def.Command, "command")
+	e.list(def.Args, "args")
+	for _, pair := range def.Env {
+		e.set(json5.NewString(pair.Value), "env", pair.Key)
+	}
+	e.text(def.Cwd, "cwd")
+	e.text(def.URL, "url")
+	e.transport(def.Transport)
+	for _, pair := range def.Headers {
+		e.set(json5.NewString(pair.Value), "headers", pair.Key)
+	}
+	return def.apply(e.Node)
+}
+
+func (s Settings) apply(entry *json5.Node) *json5.Node {
+	e := builder{entry}
+	e.transport(s.Transport)
+	s.applyAuth(&e)
+	e.clear(s.ClearTLS, "sslVerify", "clientCert", "clientKey")
+	e.boolean(s.SSLVerify, "sslVerify")
+	e.text(s.ClientCert, "clientCert")
+	e.text(s.ClientKey, "clientKey")
+
+	e.boolean(s.Enabled, "enabled")
+	e.clear(s.Enabled != nil, "disabled")
+	e.clear(s.Enabled != nil && *s.Enabled, "enabled")
+	e.clear(s.ClearParallel, "supportsParallelToolCalls")
+	e.boolean(s.Parallel, "supportsParallelToolCalls")
+	e.text(s.ApprovalMode, "codex", "defaultToolsApprovalMode")
+	e.timeout(s.ClearTimeouts, s.RequestTimeout, "requestTimeoutMs", "timeout")
+	e.timeout(s.ClearTimeouts, s.ConnectTimeout, "connectionTimeoutMs", "connectTimeout", "connect_timeout")
+	e.list(s.Filter.Include, "toolFilter", "include")
+	e.list(s.Filter.Exclude, "toolFilter", "exclude")
+	e.clear(s.ClearFilter, "toolFilter")
+
+	if len(s.PassEnv) > 0 {
+		names := slices.Concat(texts(e.Get(ownKey, "passEnv")), s.PassEnv)
+		e.list(slices.Compact(Sort(names)), ownKey, "passEnv")
+	}
+	e.text(s.Protocol, ownKey, "protocol")
+	if s.Protocol == "auto" {
+		e.set(nil, ownKey, "protocol")
+	}
+	return e.Node
+}
+
+func (s Settings) applyAuth(e *builder) {
+	if s.ClearAuth {
+		e.Node = without(e.Node, "auth", "oauth")
+		e.set(nil, ownKey, "oauthClientId")
+		e.set(nil, ownKey, "oauthClientSecret")
+	}
+	if s.UseOAuth {
+		e.text("oauth", "auth")
+	}
+	e.text(s.OAuth.Scope, "oauth", "scope")
+	e.text(s.OAuth.RedirectURL, "oauth", "redirectUrl")
+	e.text(s.OAuth.ClientMetadataURL, "oauth", "clientMetadataUrl")
+	e.text(s.OAuth.AuthProfileID, "oauth", "authProfileId")
+	e.text(s.OAuth.ClientID, ownKey, "oauthClientId")
+	e.text(s.OAuth.ClientSecret, ownKey, "oauthClientSecret")
+}
+
+// A builder changes an entry key by key, and passes over zero values.
+type builder struct{ *json5.Node }
+
+func (e *builder) set(value *json5.Node, path ...string) { e.Node = with(e.Node, value, path...) }
+
+func (e *builder) text(value string, path ...string) {
+	if value != "" {
+		e.set(json5.NewString(value), path...)
+	}
+}
+
+func (e *builder) list(values []string, path ...string) {
+	if len(values) > 0 {
+		e.set(newList(values), path...)
+	}
+}
+
+func (e *builder) boolean(value *bool, key string) {
+	if value != nil {
+		e.set(newBool(*value), key)
+	}
+}
+
+func (e *builder) clear(when bool, keys ...string) {
+	if when {
+		e.Node = without(e.Node, keys...)
+	}
+}
+
+func (e *builder) timeout(reset bool, seconds float64, key string, oldKeys ...string) {
+	e.clear(reset, key)
+	e.clear(reset || seconds != 0, oldKeys...)
+	if seconds != 0 {
+		e.set(newMilliseconds(seconds), key)
+	}
+}
+
+// transport moves the address too: OpenClaw rejects a plugin's transport and URL in its own keys.
+func (e *builder) transport(name string) {
+	if name == "" || name == Stdio {
+		return
+	}
+	from, to := []string{ownKey}, []string{}
+	if !BuiltIn(name) {
+		from, to = to, from
+	}
+	if address := e.Get(append(from, "url")...); address != nil {
+		e.set(address, append(to, "url")...)
+		e.set(nil, append(from, "url")...)
+	}
+	e.set(nil, append(from, "transport")...)
+	e.text(name, append(to, "transport")...)
+}
