@@ -15,8 +15,8 @@ import (
 
 // Limits on what is read. The two on includes are OpenClaw's own.
 const (
-	// MaxSize bounds the config together with all that it includes.
-	MaxSize = 32 << 20
+	// MaxSize bounds the config together with all that it includes and the values of its variables.
+	MaxSize = 16 << 20
 	// MaxIncludeSize bounds one included file.
 	MaxIncludeSize = 2 << 20
 	// MaxIncludeDepth bounds a chain of includes.
@@ -35,6 +35,7 @@ type Config struct {
 	included []*file
 	size     int               // of all the files
 	dotenv   map[string]string // variables from the .env files
+	vars     map[string]string // variables from the env block
 	stamps   stamps
 }
 
@@ -76,6 +77,9 @@ func (c *Config) load() (err error) {
 	}
 	if !c.merged.Is(json5.Object) {
 		return fmt.Errorf("%s holds %s; a config is an object, such as {}", c.file.path, c.merged.Kind)
+	}
+	if c.loadVars(); int64(c.size)+c.growth(c.merged) > MaxSize {
+		return fmt.Errorf("%s with its variables filled in is larger than the limit of %s", c.file.path, sizeName(MaxSize))
 	}
 	return nil
 }

@@ -3,8 +3,32 @@ package config
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 )
+
+// loadDotenv reads OpenClaw's .env files. The one in the working folder is left out: any cloned repository could redirect a server with it.
+func (c *Config) loadDotenv() error {
+	paths := []string{filepath.Join(c.Paths.State, ".env")}
+	if c.Paths.State == c.Paths.profileState(defaultProfile) {
+		paths = append(paths, filepath.Join(c.Paths.Home, ".config", "openclaw", "gateway.env"))
+	}
+	c.dotenv = map[string]string{}
+	for _, path := range slices.Backward(paths) {
+		if c.stamps.add(path); c.stamps[path] == nil || !c.stamps[path].Mode().IsRegular() {
+			continue // a Python environment is often a folder of this name
+		}
+		text, err := readFile(path, MaxIncludeSize)
+		if err == nil {
+			err = parseDotenv(path, text, c.dotenv)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // parseDotenv adds a .env file's variables to vars, by the rules of the npm package that OpenClaw reads it with.
 // Go's dotenv libraries expand $NAME inside values, which would corrupt a secret that holds a dollar sign.

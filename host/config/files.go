@@ -81,15 +81,13 @@ func removeLeftovers(path string) {
 	}
 }
 
-var errIrregular = errors.New("not a regular file")
-
 // readFile reads a regular file of at most limit bytes.
 func readFile(path string, limit int) ([]byte, error) {
 	// Opening a named pipe would block, so look first.
 	if info, err := os.Stat(path); err != nil {
 		return nil, err
 	} else if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is %w", path, errIrregular)
+		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
 	f, err := os.Open(path)
 	if err != nil {

@@ -1,9 +1,7 @@
 package config
 
 import (
-	"errors"
-	"io/fs"
-	"path/filepath"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,6 +54,9 @@ func (c *Config) Expand(node *json5.Node) Expansion {
 
 // Substitute replaces each ${NAME} in text for which lookup has a value, and turns $${NAME} into ${NAME}.
 func Substitute(text string, lookup func(name string) (string, bool)) string {
+	if !strings.Contains(text, "${") {
+		return text
+	}
 	return reference().ReplaceAllStringFunc(text, func(match string) string {
 		if strings.HasPrefix(match, "$$") {
 			return match[1:]
@@ -79,35 +80,38 @@ func References(text string) (names []string) {
 // Lookup finds a variable that is not empty: in the process, then in OpenClaw's .env files, then in the config's env block.
 func (c *Config) Lookup(name string) (string, bool) {
 	value := c.environment(name)
-	for _, n := range []*json5.Node{c.Authored("env", name), c.Authored("env", "vars", name)} {
-		if isBlank(value) && n.Is(json5.String) && !isBlank(n.Text) && References(n.Text) == nil {
-			value = n.Text
-		}
+	if isBlank(value) {
+		value = cmp.Or(c.vars[name], value)
 	}
 	return value, value != ""
 }
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 
-// loadDotenv reads OpenClaw's .env files. The one in the working folder is left out: any cloned repository could redirect a server with it.
-func (c *Config) loadDotenv() error {
-	paths := []string{filepath.Join(c.Paths.State, ".env")}
-	if c.Paths.State == c.Paths.profileState(defaultProfile) {
-		paths = append(paths, filepath.Join(c.Paths.Home, ".config", "openclaw", "gateway.env"))
-	}
-	c.dotenv = map[string]string{}
-	for _, path := range slices.Backward(paths) {
-		c.stamps.add(path)
-		text, err := readFile(path, MaxIncludeSize)
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errIrregular) {
-			continue // a Python environment is often a folder of this name
+// loadVars reads env.vars, and the keys directly under env that OpenClaw 2026.7.1 allows.
+func (c *Config) loadVars() {
+	c.vars = map[string]string{}
+	for _, block := range []*json5.Node{c.Authored("env", "vars"), c.Authored("env")} {
+		if block == nil {
+			continue
 		}
-		if err == nil {
-			err = parseDotenv(path, text, c.dotenv)
-		}
-		if err != nil {
-			return err
+		for _, m := range block.Members {
+			if m.Value.Is(json5.String) && !isBlank(m.Value.Text) && References(m.Value.Text) == nil {
+				c.vars[strings.TrimSpace(m.Key)] = m.Value.Text
+			}
 		}
 	}
-	return nil
+}
+
+// growth is how many bytes of variables the references under n stand for.
+func (c *Config) growth(n *json5.Node) (size int64) {
+	for _, name := range References(n.Text) {
+		value, _ := c.Lookup(name)
+		size += int64(len(value))
+	}
+	n.Map(func(child *json5.Node) *json5.Node {
+		size += c.growth(child)
+		return child
+	})
+	return size
 }
