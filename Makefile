@@ -1,7 +1,7 @@
 CLAWMCP_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/clawmcp-tools
 export CLAWMCP_TOOLS
 
-.PHONY: build test tools interop lint bench
+.PHONY: build test tools interop lint bench proto
 
 build: ## ./clawmcp
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o clawmcp ./cmd/clawmcp
@@ -21,3 +21,9 @@ lint: tools
 
 bench: tools ## clawmcp beside its peers
 	go test -count=1 -tags bench -timeout 60m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./test/bench
+
+proto: ## regenerate the plugin contract; needs protoc
+	GOBIN=$(CLAWMCP_TOOLS)/bin go install google.golang.org/protobuf/cmd/protoc-gen-go
+	GOBIN=$(CLAWMCP_TOOLS)/bin go install google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.5.1
+	cd sdk/proto && PATH="$(CLAWMCP_TOOLS)/bin:$$PATH" protoc --go_out=paths=source_relative:. \
+		--go-grpc_out=paths=source_relative:. clawmcp/plugin/v1/*.proto

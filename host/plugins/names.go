@@ -1,0 +1,70 @@
+package plugins
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/clawmcp/clawmcp/sdk"
+)
+
+// Flag, followed by a plugin's ID, is the command line that turns the binary into that built-in plugin.
+const Flag = "--plugin"
+
+// An ID names one plugin.
+type ID struct {
+	Kind sdk.Kind `json:"kind"`
+	Name string   `json:"name"`
+}
+
+// String is the ID as in "transport-stdio".
+func (id ID) String() string { return string(id.Kind) + "-" + id.Name }
+
+// BuiltIn lists the plugins that are part of the binary.
+func BuiltIn() []ID {
+	return []ID{
+		{Transport, "stdio"}, {Transport, "sse"}, {Transport, "streamable-http"},
+		{Projection, "claude"}, {Projection, "gemini"}, {Projection, "codex"},
+	}
+}
+
+func (id ID) builtIn() bool { return slices.Contains(BuiltIn(), id) }
+
+// valid admits only names that are safe as part of a file name, whatever its case rules.
+func (id ID) valid() bool {
+	return (id.Kind == Transport || id.Kind == Projection) && id.Name != "" && len(id.Name) <= 64 &&
+		strings.Trim(id.Name, "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
+}
+
+// parseID reads "transport-NAME", with or without the "clawmcp-" and ".exe" of a file name.
+func parseID(text string) (ID, bool) {
+	kind, name, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(text, "clawmcp-"), ".exe"), "-")
+	id := ID{sdk.Kind(kind), name}
+	return id, id.valid()
+}
+
+// Has reports whether a plugin is built in or installed. It runs nothing.
+func (h *Host) Has(kind sdk.Kind, name string) bool { return slices.Contains(h.Names(kind), name) }
+
+// Names lists the plugins of a kind, the built-in ones first. It runs nothing.
+func (h *Host) Names(kind sdk.Kind) []string {
+	var names []string
+	for _, id := range append(BuiltIn(), h.installed()...) {
+		if id.Kind == kind {
+			names = append(names, id.Name)
+		}
+	}
+	return names
+}
+
+// environment is what a plugin inherits: enough to find programs, proxies and
+// roots of trust, and none of the secrets that the rest may hold.
+func environment() []string {
+	inherited := strings.Fields(`PATH HOME USER LOGNAME LANG LC_ALL TZ TMPDIR
+		HTTP_PROXY HTTPS_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS
+		SYSTEMROOT SYSTEMDRIVE COMSPEC PATHEXT TEMP TMP USERPROFILE APPDATA LOCALAPPDATA GORACE`)
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !slices.Contains(inherited, strings.ToUpper(name))
+	})
+}
