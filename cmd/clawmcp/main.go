@@ -8,11 +8,17 @@ import (
 	"syscall"
 
 	"github.com/clawmcp/clawmcp/host/cli"
+	"github.com/clawmcp/clawmcp/host/plugins"
 )
 
 func main() { os.Exit(run()) }
 
+// run is the host, unless the host has started this process as a built-in plugin.
+// A keeper never gets this far: the SDK takes it over during initialisation.
 func run() int {
+	if len(os.Args) == 3 && os.Args[1] == plugins.Flag {
+		return servePlugin(os.Args[2])
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	return cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)

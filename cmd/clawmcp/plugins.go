@@ -1,14 +1,22 @@
 package main
 
 import (
+	"fmt"
+	"os"
+
 	"github.com/clawmcp/clawmcp/plugins/stdio"
 	"github.com/clawmcp/clawmcp/sdk"
 )
 
-// builtIn returns the plugin that the host means by id, one of [plugins.BuiltIn].
-func builtIn(id string) (sdk.Plugin, bool) {
+// servePlugin runs the built-in plugin with this ID, just as a third party's main would.
+func servePlugin(id string) int {
 	plugin, ok := map[string]sdk.Plugin{
 		"transport-stdio": {Transport: stdio.Transport{}},
 	}[id]
-	return plugin, ok
+	if !ok {
+		fmt.Fprintf(os.Stderr, "clawmcp: there is no built-in plugin %q\n", id)
+		return 1
+	}
+	sdk.Serve(plugin)
+	return 0
 }

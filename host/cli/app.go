@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/clawmcp/clawmcp/host/oauth"
+	"github.com/clawmcp/clawmcp/host/plugins"
 	"github.com/clawmcp/clawmcp/host/redact"
 	"github.com/clawmcp/clawmcp/host/term"
 )
@@ -29,6 +30,9 @@ type app struct {
 	profile                      string
 	dev, verbose, noColour, json bool
 
+	// plugins returns this process's plugin host, which is closed when the command ends.
+	plugins func() (*plugins.Host, error)
+
 	cleanups []func()
 }
 
@@ -36,6 +40,7 @@ func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, out: term.New(stdout), errOut: term.New(stderr), redactor: redact.New()}
 	a.log = hclog.New(&hclog.LoggerOptions{Level: hclog.Warn, Output: logWriter{a}, DisableTime: true})
 	a.tokens = sync.OnceValues(a.openTokens)
+	a.plugins = sync.OnceValues(a.openPlugins)
 	return a
 }
 

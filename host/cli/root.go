@@ -34,7 +34,7 @@ func (a *app) addCommands(root *cobra.Command) {
 
 	addGroup(root, "Serve them to clients:") // proxy, serve, ui, export, sync, logs, reload
 
-	addGroup(root, "Settings:") // config, security, plugins
+	addGroup(root, "Settings:", a.pluginsCommand()) // config, security
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
