@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -67,4 +69,31 @@ func probe(ctx context.Context, client *upstream.Client, e *entry) Report {
 		}
 	}
 	return report
+}
+
+// Count is how many of the server's own tools are offered, and how many its filter hides.
+func (r Report) Count() (offered, filtered int) {
+	for _, tool := range r.Offered {
+		if !tool.IsUtility() {
+			offered++
+		}
+	}
+	for _, tool := range callable(r.Tools) {
+		if !r.Server.Filter.Allows(tool.String("name")) {
+			filtered++
+		}
+	}
+	return offered, filtered
+}
+
+// ApprovalHint is a note, or "", on a server whose tools Codex cannot judge for lack of annotations.
+func (r Report) ApprovalHint() string {
+	annotated := func(tool *Tool) bool {
+		hints := tool.Definition.Object("annotations")
+		return !tool.IsUtility() && slices.ContainsFunc([]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}, hints.Has)
+	}
+	if offered, _ := r.Count(); offered == 0 || cmp.Or(r.Server.Codex.ApprovalMode, "auto") != "auto" || slices.ContainsFunc(r.Offered, annotated) {
+		return ""
+	}
+	return "no tool says whether it is safe, so Codex may ask before each call"
 }

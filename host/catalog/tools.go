@@ -23,6 +23,8 @@ type Tool struct {
 	Headers *mcp.Tool
 	// ForModel and ForApp say who may call it.
 	ForModel, ForApp bool
+	// Modern says that its server is spoken to in the modern era.
+	Modern bool
 
 	rawOwn  []byte
 	utility *utility
@@ -61,7 +63,9 @@ func newToolTable(e *entry, info *upstream.Info, definitions []frame.Object, lim
 	}
 	table := &toolTable{entry: e, byName: make(map[string]*Tool, len(own)), refused: map[string]bool{}}
 	for i, definition := range definitions {
-		table.add(newTool(e, definition, shown[own[i]]), full[own[i]])
+		tool := newTool(e, definition, shown[own[i]])
+		tool.Modern = info != nil && info.Modern()
+		table.add(tool, full[own[i]])
 	}
 	for i, u := range extras {
 		tool := newTool(e, u.definition(e.Server.Name), extraShown[i])

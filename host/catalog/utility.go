@@ -61,16 +61,10 @@ func (u *utility) run(ctx context.Context, l *lane, req upstream.Request) (frame
 		answer, err = l.call(ctx, &req)
 	}
 	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
-		return TextResult(refusal.Error()).With("isError", protocol.True), nil
+		return protocol.ToolError(refusal), nil
 	}
 	if err != nil || answer.String("resultType") == "input_required" {
 		return answer, err
 	}
-	return TextResult(string(answer.Raw())), nil
-}
-
-// TextResult is a tool result of one text block.
-func TextResult(text string) frame.Object {
-	block := protocol.Empty.With("type", frame.Quote("text")).With("text", frame.Quote(text))
-	return protocol.Empty.With("content", frame.Array([]frame.Object{block}))
+	return protocol.TextResult(string(answer.Raw())), nil
 }

@@ -30,7 +30,9 @@ func Errorf(code int, format string, args ...any) *Error {
 }
 
 // WithCode is e under another code.
-func (e *Error) WithCode(code int) *Error { return e.with("code", strconv.AppendInt(nil, int64(code), 10)) }
+func (e *Error) WithCode(code int) *Error {
+	return e.with("code", strconv.AppendInt(nil, int64(code), 10))
+}
 
 // WithData is e with details.
 func (e *Error) WithData(data frame.Object) *Error { return e.with("data", data.Raw()) }
@@ -43,7 +45,9 @@ func (e *Error) Code() int {
 	return code
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("%s (MCP error %d)", e.String("message"), e.Code()) }
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s (MCP error %d)", e.String("message"), e.Code())
+}
 
 // CodeOf is the JSON-RPC code in err, or 0 if it is another kind of error.
 func CodeOf(err error) int {

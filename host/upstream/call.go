@@ -31,7 +31,7 @@ type Request struct {
 	Notify func(frame.Message)
 	// Ask answers the questions that the server has during the call.
 	Ask Asker
-	// Rounds says that the caller answers an input_required result itself.
+	// Rounds says that the caller is of the modern era, and answers an input_required result itself.
 	Rounds bool
 	// Sent is called when the request has taken its place in the server's queue.
 	Sent func()
@@ -65,6 +65,9 @@ func (c *conn) callModern(ctx context.Context, req *Request) (frame.Object, erro
 		result, err := c.roundTrip(ctx, protocol.Modern, req, params)
 		if stale, ok := errors.AsType[staleError](err); ok && round > 0 {
 			err = stale.error // the earlier rounds did run
+		}
+		if e, ok := errors.AsType[*protocol.Error](err); ok && !req.Rounds && req.Method == "resources/read" && e.Code() == protocol.InvalidParams {
+			err = e.WithCode(protocol.LegacyNotFound)
 		}
 		if err != nil || req.Rounds || result.String("resultType") != "input_required" {
 			return result, err

@@ -159,7 +159,9 @@ func (l *listen) settle(err error) {
 	}
 }
 
-func subscriptionOf(m frame.Message) []byte { return m.Params.Object("_meta").Get(protocol.MetaSubscription) }
+func subscriptionOf(m frame.Message) []byte {
+	return m.Params.Object("_meta").Get(protocol.MetaSubscription)
+}
 
 // fromCurrentListen is false for the second copy of a change that came on two listens.
 func (c *conn) fromCurrentListen(m frame.Message) bool {

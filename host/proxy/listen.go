@@ -1,0 +1,157 @@
+package proxy
+
+import (
+	"context"
+	"crypto/subtle"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+)
+
+// drainPatience is how long calls in flight may take to finish once the proxy is told to stop.
+const drainPatience = 10 * time.Second
+
+// LoopHeader marks a proxy's own requests, so that it knows one that comes back to it.
+const LoopHeader = "Clawmcp-Proxy"
+
+// HTTP says where a proxy listens and whom it lets in.
+type HTTP struct {
+	// Address is HOST:PORT, or a port on loopback.
+	Address string
+	// Token is the bearer token. It may be empty only on loopback.
+	Token string
+	// Hosts are more names by which clients may reach the proxy.
+	Hosts             []string
+	CertFile, KeyFile string
+	// Mark is this proxy's value of [LoopHeader].
+	Mark string
+	// Listening is told the endpoint's URL.
+	Listening func(url string)
+}
+
+// ListenAndServe serves Streamable HTTP at /mcp until ctx ends, and then lets the calls in flight finish.
+func (p *Proxy) ListenAndServe(ctx context.Context, settings HTTP) error {
+	listener, g, err := settings.listen()
+	if err != nil {
+		return err
+	}
+	all := &sessions{proxy: p, byID: map[string]*httpSession{}}
+	g.next = &endpoint{proxy: p, sessions: all}
+	server := &http.Server{
+		Handler: g, ReadHeaderTimeout: peerPatience, IdleTimeout: 2 * peerPatience, MaxHeaderBytes: 256 << 10,
+		ErrorLog: p.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	for ctx.Err() == nil {
+		select {
+		case err := <-failed:
+			return err
+		case <-time.After(time.Minute):
+			all.expire(sessionLife)
+		case <-ctx.Done():
+		}
+	}
+	close(p.draining)
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainPatience)
+	defer cancel()
+	if server.Shutdown(drain) != nil {
+		return server.Close()
+	}
+	return nil
+}
+
+func (settings HTTP) listen() (net.Listener, *guard, error) {
+	if !strings.Contains(settings.Address, ":") {
+		settings.Address = "127.0.0.1:" + settings.Address
+	}
+	address, err := net.ResolveTCPAddr("tcp", settings.Address)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--http takes HOST:PORT or a port: %w", err)
+	}
+	g := &guard{HTTP: settings, loopback: address.IP.IsLoopback()}
+	if settings.Token == "" && !g.loopback {
+		return nil, nil, fmt.Errorf("--no-auth would open every server to the network at %s; listen on 127.0.0.1, or use a token", settings.Address)
+	}
+	named, _, _ := net.SplitHostPort(settings.Address)
+	g.Hosts = append([]string{"localhost", named}, settings.Hosts...)
+	if machine, err := os.Hostname(); err == nil && !g.loopback {
+		g.Hosts = append(g.Hosts, machine)
+	}
+	if settings.CertFile != "" {
+		certificate, err := tls.LoadX509KeyPair(settings.CertFile, settings.KeyFile)
+		if err != nil {
+			return nil, nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		g.certificate = &certificate
+	}
+	listener, err := net.Listen("tcp", address.String())
+	if err != nil {
+		return nil, nil, err
+	}
+	scheme := "http"
+	if g.certificate != nil {
+		scheme, listener = "https", tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*g.certificate}})
+	}
+	settings.Listening(scheme + "://" + listener.Addr().String() + "/mcp")
+	return listener, g, nil
+}
+
+// A guard lets through only the requests that the proxy's own user could have made.
+type guard struct {
+	HTTP
+	loopback    bool
+	certificate *tls.Certificate
+	next        http.Handler
+}
+
+func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case !g.knowsHost(r.Host):
+		refuse(w, http.StatusForbidden, nil, invalid("the Host %.100q is not allowed; start the proxy with --allow-host", r.Host))
+	case !sameOrigin(r):
+		refuse(w, http.StatusForbidden, nil, invalid("requests from another Origin are not allowed"))
+	case r.URL.Path == "/healthz" || r.URL.Path == "/health":
+		_, _ = io.WriteString(w, "ok\n")
+	case r.URL.Path != "/mcp" && r.URL.Path != "/mcp/":
+		refuse(w, http.StatusNotFound, nil, invalid("the MCP endpoint is /mcp"))
+	case r.Header.Get(LoopHeader) == g.Mark && g.Mark != "":
+		refuse(w, http.StatusLoopDetected, nil, errors.New("this entry points at the proxy itself; remove or disable it"))
+	case !g.authorized(r):
+		w.Header().Set("WWW-Authenticate", `Bearer realm="clawmcp"`)
+		refuse(w, http.StatusUnauthorized, nil, invalid("send the proxy's token in an Authorization: Bearer header"))
+	default:
+		g.next.ServeHTTP(w, r)
+	}
+}
+
+// knowsHost stops DNS rebinding, in which a page's own name is made to point here.
+func (g *guard) knowsHost(host string) bool {
+	name := (&url.URL{Host: host}).Hostname()
+	if ip := net.ParseIP(name); ip != nil && (ip.IsLoopback() || !g.loopback) {
+		return true
+	}
+	return slices.ContainsFunc(g.Hosts, func(known string) bool { return known != "" && strings.EqualFold(known, name) }) ||
+		g.certificate != nil && g.certificate.Leaf.VerifyHostname(name) == nil
+}
+
+func sameOrigin(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	_, host, _ := strings.Cut(origin, "://")
+	return origin == "" || strings.EqualFold(host, r.Host)
+}
+
+func (g *guard) authorized(r *http.Request) bool {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return g.Token == "" || strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(token), []byte(g.Token)) == 1
+}

@@ -1,0 +1,43 @@
+// Package proxy serves a catalog as one MCP server, on stdio or Streamable HTTP,
+// to clients of either protocol era. Only ids and names change on the way through.
+package proxy
+
+import (
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/clawmcp/clawmcp/host/catalog"
+	"github.com/clawmcp/clawmcp/host/protocol"
+)
+
+// Options are a proxy's fixed settings.
+type Options struct {
+	// Search lists tools_search and tools_call in place of the catalog's tools.
+	Search bool
+	// Version is the host's own.
+	Version string
+	Log     hclog.Logger
+}
+
+// A Proxy serves clients from one catalog, through one call of ServeStdio or ListenAndServe.
+type Proxy struct {
+	Options
+	catalog    *catalog.Catalog
+	serverInfo []byte
+	// draining is closed when the proxy is about to stop, to end the streams that would never end.
+	draining chan struct{}
+
+	mu     sync.Mutex
+	rooms  map[roomKey]*room
+	shared int                // how many of the rooms are
+	parked map[string]*parked // by requestState
+}
+
+// New makes a proxy. Closing the catalog stops the servers that it starts.
+func New(c *catalog.Catalog, options Options) *Proxy {
+	return &Proxy{
+		Options: options, catalog: c, serverInfo: protocol.Implementation("clawmcp", options.Version),
+		draining: make(chan struct{}), rooms: map[roomKey]*room{}, parked: map[string]*parked{},
+	}
+}

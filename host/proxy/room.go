@@ -1,0 +1,159 @@
+package proxy
+
+import (
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/clawmcp/clawmcp/host/catalog"
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/host/upstream"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// maxSharedRooms bounds the kinds of client that are served at once, as each has its own servers.
+const maxSharedRooms = 64
+
+// A room is a view of the catalog and the clients who use it: one client, or all that are alike.
+type room struct {
+	key  roomKey
+	view *catalog.View
+	// Proxy.mu guards these.
+	users int
+	left  time.Time
+
+	mu        sync.Mutex
+	listeners map[*listener]bool
+	index     *toolIndex
+}
+
+type roomKey struct {
+	owner        *session // nil if the room is shared
+	version      string
+	capabilities string
+}
+
+// enter finds or makes a room. options matter only to a new one.
+func (p *Proxy) enter(key roomKey, options upstream.Options) (*room, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	r := p.rooms[key]
+	if r == nil {
+		if key.owner == nil && p.shared >= maxSharedRooms && !p.evictLocked() {
+			return nil, errors.New("the proxy is serving as many kinds of client as it can; try again later")
+		}
+		r = &room{key: key, listeners: map[*listener]bool{}}
+		options.Version, options.Capabilities, options.Notify = key.version, frame.ObjectOf([]byte(key.capabilities)), r.broadcast
+		if options.Shared = key.owner == nil; options.Shared {
+			options.ClientInfo, options.Ask = nil, nil
+			p.shared++
+		}
+		r.view, p.rooms[key] = p.catalog.Open(options), r
+	}
+	r.users++
+	return r, nil
+}
+
+// stay adds a user to a room that already has one.
+func (p *Proxy) stay(r *room) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	r.users++
+}
+
+// leave closes a client's own room after its last use. A shared one waits for the next client.
+func (p *Proxy) leave(r *room) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if r.users--; r.users > 0 {
+		return
+	}
+	if r.left = time.Now(); r.key.owner != nil {
+		p.closeLocked(r)
+	}
+}
+
+func (p *Proxy) closeLocked(r *room) {
+	delete(p.rooms, r.key)
+	go r.view.Close() // closing the catalog waits for it
+}
+
+func (p *Proxy) evictLocked() bool {
+	var oldest *room
+	for _, r := range p.rooms {
+		if r.users == 0 && (oldest == nil || r.left.Before(oldest.left)) {
+			oldest = r
+		}
+	}
+	if oldest != nil {
+		p.shared--
+		p.closeLocked(oldest)
+	}
+	return oldest != nil
+}
+
+// A listener is a client's wish to hear of changes: a legacy session, or one subscriptions/listen.
+type listener struct {
+	// wants says whether it takes a notification other than a resource's update.
+	wants func(frame.Message) bool
+	send  func(frame.Message)
+	uris  map[string]bool // room.mu guards it
+}
+
+func (r *room) join(l *listener) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.listeners[l] = true
+}
+
+// part removes a listener and ends its subscriptions.
+func (r *room) part(l *listener) {
+	r.mu.Lock()
+	uris := l.uris
+	l.uris = nil
+	delete(r.listeners, l)
+	r.mu.Unlock()
+	for uri := range uris {
+		go r.view.Unsubscribe(uri)
+	}
+}
+
+// mark notes whether a listener has a subscription, and reports whether that is news.
+func (r *room) mark(l *listener, uri string, subscribed bool) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if l.uris == nil || l.uris[uri] == subscribed {
+		return false
+	}
+	if l.uris[uri] = true; !subscribed {
+		delete(l.uris, uri)
+	}
+	return true
+}
+
+func (r *room) broadcast(m frame.Message) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for l := range r.listeners {
+		if m.Method == "notifications/resources/updated" && l.follows(m.Params.String("uri")) || l.wants(m) {
+			l.send(m)
+		}
+	}
+}
+
+// follows allows for an update that names a part of the resource subscribed to.
+func (l *listener) follows(uri string) bool {
+	for !l.uris[uri] && !l.uris[uri+"/"] {
+		at := strings.LastIndexAny(uri, "/#?")
+		if at < 0 {
+			return false
+		}
+		uri = uri[:at]
+	}
+	return true
+}
+
+func isListChange(method string) bool {
+	return method == protocol.Tools.Changed || method == protocol.Prompts.Changed || method == protocol.Resources.Changed
+}

@@ -1,0 +1,97 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/sdk"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+const (
+	// maxBacklog bounds what waits for a client that is not reading.
+	maxBacklog = 4 * sdk.MaxFrame
+	// lastAnswers is how long calls may still take once stdin has closed.
+	lastAnswers = time.Second
+)
+
+var newline = []byte("\n")
+
+// ServeStdio serves one client on newline-delimited JSON, until it goes or ctx ends.
+func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	writer := frame.NewWriter(out, maxBacklog)
+	s := p.newSession(true, func(m frame.Message) error {
+		err := writer.Write(m.Bytes(), newline)
+		if err != nil {
+			stop(fmt.Errorf("the client: %w", err))
+		}
+		return err
+	})
+	defer s.close()
+	go func() {
+		var answering sync.WaitGroup
+		err := s.read(frame.NewReader(in, sdk.MaxFrame), &answering)
+		close(p.draining)
+		giveUp := time.AfterFunc(lastAnswers, func() { stop(err) })
+		defer giveUp.Stop()
+		answering.Wait()
+		_ = writer.Flush(ctx) // the client may be gone
+		stop(err)
+	}()
+	<-ctx.Done()
+	if err := context.Cause(ctx); errors.Is(err, frame.ErrFull) {
+		return err
+	}
+	return nil
+}
+
+func (s *session) read(lines *frame.Reader, answering *sync.WaitGroup) error {
+	for {
+		line, err := lines.Next()
+		if tooLarge, ok := errors.AsType[*frame.TooLargeError](err); ok {
+			_ = s.send(protocol.Response(tooLarge.ID, frame.Object{}, protocol.Errorf(protocol.InvalidRequest, "%s", err)))
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		m, err := parse(line)
+		var x *exchange
+		if err == nil && m.IsRequest() {
+			x, err = s.accept(m, s.send)
+		}
+		switch {
+		case err != nil:
+			_ = s.send(protocol.Response(m.ID, frame.Object{}, err)) // a failure ends the session
+		case x == nil:
+			s.receive(m)
+		default:
+			answering.Go(func() {
+				if response, ok := x.run(); ok {
+					_ = s.send(response)
+				}
+			})
+		}
+	}
+}
+
+// parse reads a client's message, and gives a JSON-RPC error for a bad one.
+func parse(raw []byte) (frame.Message, error) {
+	m, err := frame.Parse(raw)
+	switch {
+	case errors.Is(err, frame.ErrInvalid):
+		return m, protocol.Errorf(protocol.InvalidRequest, "%s", err)
+	case err != nil:
+		return m, protocol.Errorf(protocol.ParseError, "not valid JSON: %s", err)
+	case m.Method != "" && string(m.ID) == "null":
+		return m, protocol.Errorf(protocol.InvalidRequest, "a request's id may not be null")
+	}
+	return m, nil
+}
