@@ -32,6 +32,7 @@ type Options struct {
 type Catalog struct {
 	Options
 	lineup  atomic.Pointer[lineup]
+	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
 
@@ -43,7 +44,7 @@ type Catalog struct {
 func New(options Options, plan Plan) *Catalog {
 	options.NameLimit = cmp.Or(options.NameLimit, MaxName)
 	ctx, stop := context.WithCancel(context.Background())
-	c := &Catalog{Options: options, stop: stop, views: map[*View]bool{}}
+	c := &Catalog{Options: options, ctx: ctx, stop: stop, views: map[*View]bool{}}
 	c.lineup.Store(newLineup(plan, &lineup{}))
 	c.running.Go(func() { c.tend(ctx) })
 	return c

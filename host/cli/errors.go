@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/clawmcp/clawmcp/host/registry"
-	"github.com/clawmcp/clawmcp/host/term"
 	"github.com/clawmcp/clawmcp/sdk/json5"
 )
 
@@ -47,7 +46,7 @@ func (a *app) fail(ctx context.Context, err error) int {
 		report.Issues = []registry.Issue{{Path: "<root>", Message: a.safe(syntax.Error())}}
 	}
 	if !a.json || a.printJSON(report) != nil {
-		fmt.Fprintln(a.errOut, a.errOut.Paint(term.Red, "clawmcp:"), message)
+		a.errorf("%s", message)
 	}
 	return status
 }

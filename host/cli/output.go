@@ -73,3 +73,8 @@ func (w logWriter) Write(p []byte) (int, error) {
 	_, err := io.WriteString(w.a.errOut, w.a.safe(string(p)))
 	return len(p), err
 }
+
+// errorf prints a failure to stderr, made safe.
+func (a *app) errorf(format string, args ...any) {
+	fmt.Fprintln(a.errOut, a.errOut.Paint(term.Red, "clawmcp:"), a.safe(fmt.Sprintf(format, args...)))
+}

@@ -30,9 +30,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func (a *app) addCommands(root *cobra.Command) {
 	addGroup(root, "Manage servers:") // list, show, add, set, configure, tools, unset, import
 
-	addGroup(root, "Check and use them:", a.loginCommand(), a.logoutCommand()) // status, doctor, probe, describe, call
+	addGroup(root, "Check and use them:", a.probeCommand(), a.describeCommand(), a.callCommand(), a.loginCommand(), a.logoutCommand()) // status, doctor
 
-	addGroup(root, "Serve them to clients:") // proxy, serve, ui, export, sync, logs, reload
+	addGroup(root, "Serve them to clients:", a.proxyCommand(), a.logsCommand()) // serve, ui, export, sync, reload
 
 	addGroup(root, "Settings:", a.pluginsCommand()) // config, security
 }

@@ -21,9 +21,6 @@ import (
 // drainPatience is how long calls in flight may take to finish once the proxy is told to stop.
 const drainPatience = 10 * time.Second
 
-// LoopHeader marks a proxy's own requests, so that it knows one that comes back to it.
-const LoopHeader = "Clawmcp-Proxy"
-
 // HTTP says where a proxy listens and whom it lets in.
 type HTTP struct {
 	// Address is HOST:PORT, or a port on loopback.
@@ -33,8 +30,7 @@ type HTTP struct {
 	// Hosts are more names by which clients may reach the proxy.
 	Hosts             []string
 	CertFile, KeyFile string
-	// Mark is this proxy's value of [LoopHeader].
-	Mark string
+	Loops             LoopGuard
 	// Listening is told the endpoint's URL.
 	Listening func(url string)
 }
@@ -125,7 +121,7 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, "ok\n")
 	case r.URL.Path != "/mcp" && r.URL.Path != "/mcp/":
 		refuse(w, http.StatusNotFound, nil, invalid("the MCP endpoint is /mcp"))
-	case r.Header.Get(LoopHeader) == g.Mark && g.Mark != "":
+	case g.Loops.mark != "" && r.Header.Get(loopHeader) == g.Loops.mark:
 		refuse(w, http.StatusLoopDetected, nil, errors.New("this entry points at the proxy itself; remove or disable it"))
 	case !g.authorized(r):
 		w.Header().Set("WWW-Authenticate", `Bearer realm="clawmcp"`)

@@ -175,3 +175,15 @@ func names(parameters []Parameter) []string {
 	}
 	return list
 }
+
+// Example is text that [Parameter.Parse] takes, for a command that is ready to edit.
+func (p Parameter) Example() string {
+	example := string(p.Default)
+	if example == "" && len(p.Choices) > 0 {
+		example = p.Choices[0]
+	}
+	if example == "" && len(p.Types) > 0 {
+		example = map[string]string{"number": "1", "integer": "1", "boolean": "true", "array": "[]", "object": "{}", "null": "null"}[p.Types[0]]
+	}
+	return cmp.Or(frame.Unquote([]byte(example)), example, "TEXT")
+}

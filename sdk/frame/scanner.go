@@ -74,3 +74,21 @@ func (s *scanner) object() (Object, error) {
 	end := int(s.InputOffset())
 	return Object{s.raw[base:end:end], members}, nil
 }
+
+// MapStrings passes each string and key in valid JSON through change. What it leaves alone keeps its bytes.
+func MapStrings(raw []byte, change func(string) string) []byte {
+	s := newScanner(raw)
+	defer s.release()
+	var out []byte
+	for copied := 0; ; {
+		if s.PeekKind() != '"' {
+			if _, err := s.ReadToken(); err != nil {
+				return append(out, raw[copied:]...)
+			}
+		} else if quoted, start, err := s.value(); err != nil {
+			return append(out, raw[copied:]...)
+		} else if before := Unquote(quoted); change(before) != before {
+			out, copied = append(append(out, raw[copied:start]...), Quote(change(before))...), start+len(quoted)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"os"
+	"time"
+
+	"github.com/clawmcp/clawmcp/host/config"
+	"github.com/clawmcp/clawmcp/host/registry"
+)
+
+// reloadPeriod is how often the mark that `clawmcp reload` leaves is looked at.
+const reloadPeriod = 250 * time.Millisecond
+
+// Follow keeps the catalog in step with the config and with `clawmcp reload`, until it is closed.
+// While the config cannot be read, the last good plan stays.
+func (c *Catalog) Follow(paths config.Paths, plan func(*registry.Registry) (Plan, error)) {
+	apply := func(cfg *config.Config, err error) {
+		var reg *registry.Registry
+		var next Plan
+		if err == nil {
+			reg, err = registry.FromConfig(cfg)
+		}
+		if err == nil {
+			c.Dialer.Redactor.Add(reg.Secrets()...)
+			next, err = plan(reg)
+		}
+		if err != nil {
+			c.Dialer.Log.Warn("the config has changed but cannot be used, so the servers stay as they were", "error", err)
+			return
+		}
+		c.Apply(next)
+	}
+	mark, _ := os.ReadFile(reloadMark(paths)) // there may be none
+	c.running.Go(func() { config.Watch(c.ctx, paths, apply) })
+	c.running.Go(func() { c.followReloads(c.ctx, reloadMark(paths), mark) })
+}
+
+func (c *Catalog) followReloads(ctx context.Context, path string, last []byte) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(reloadPeriod):
+		}
+		if mark, err := os.ReadFile(path); err == nil && !bytes.Equal(mark, last) {
+			last = mark
+			c.Reload()
+		}
+	}
+}
+
+// CacheDir is where lists are kept between runs.
+func CacheDir(paths config.Paths) string { return paths.Own("cache") }
+
+func reloadMark(paths config.Paths) string { return paths.Own("reload") }
+
+// RequestReload drops the cached lists, and has every running catalog restart its connections.
+func RequestReload(paths config.Paths) error {
+	if err := os.RemoveAll(CacheDir(paths)); err != nil {
+		return err
+	}
+	return config.WritePrivate(reloadMark(paths), []byte(rand.Text()+"\n"))
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/proxy"
+)
+
+// A front is the flags that say how clients reach proxy or serve.
+type front struct {
+	proxy.HTTP
+	tokenFile string
+	noAuth    bool
+}
+
+// addFlags takes the name of the token flag, as serve has a --token-file for the Gateway.
+func (f *front) addFlags(cmd *cobra.Command, tokenFlag string) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.Address, "http", "", "serve Streamable HTTP at `ADDR` (HOST:PORT, or a port on loopback), not stdio")
+	flags.StringVar(&f.tokenFile, tokenFlag, "", "with --http: read the bearer token from `FILE`, not the stored one")
+	flags.BoolVar(&f.noAuth, "no-auth", false, "with --http on loopback: ask for no token")
+	flags.StringVar(&f.CertFile, "tls-cert", "", "with --http: serve TLS with the certificate in `FILE`")
+	flags.StringVar(&f.KeyFile, "tls-key", "", "the private key of --tls-cert, in `FILE`")
+	flags.StringArrayVar(&f.Hosts, "allow-host", nil, "with --http: also answer to the host `NAME` (repeatable)")
+	cmd.MarkFlagsMutuallyExclusive(tokenFlag, "no-auth")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+}
+
+// serveFront runs a proxy until its client goes or ctx ends.
+func (a *app) serveFront(ctx context.Context, p *proxy.Proxy, f front) error {
+	if f.Address == "" {
+		if f.tokenFile != "" || f.noAuth || f.CertFile != "" || f.Hosts != nil {
+			return errors.New("the token, TLS and host flags are for HTTP; add --http ADDR")
+		}
+		return p.ServeStdio(ctx, a.stdin, a.stdout)
+	}
+	paths, err := a.paths()
+	if err != nil {
+		return err
+	}
+	access := "with no token"
+	if !f.noAuth {
+		read := proxy.ReadToken
+		if f.tokenFile == "" {
+			read = proxy.StoredToken
+		}
+		path := cmp.Or(f.tokenFile, paths.Own("http-token"))
+		if f.Token, err = read(path); err != nil {
+			return err
+		}
+		a.redactor.Add(f.Token)
+		access = "with the bearer token in " + path
+	}
+	f.Listening = func(url string) { fmt.Fprintf(a.errOut, "Listening on %s %s\n", url, access) }
+	return p.ListenAndServe(ctx, f.HTTP)
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/host/schema"
+	"github.com/clawmcp/clawmcp/host/term"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// An interview puts a server's questions to the person at the terminal, one at a time.
+type interview struct {
+	a     *app
+	mu    sync.Mutex
+	lines func() <-chan string // stdin is left alone until there is a question
+}
+
+func (a *app) newInterview() *interview {
+	return &interview{a: a, lines: sync.OnceValue(func() <-chan string {
+		lines := make(chan string)
+		go func() {
+			defer close(lines)
+			for scanner := bufio.NewScanner(a.stdin); scanner.Scan(); {
+				lines <- scanner.Text()
+			}
+		}()
+		return lines
+	})}
+}
+
+// prompt reports false if the person pressed Ctrl-D or the question was withdrawn.
+func (i *interview) prompt(ctx context.Context, text string) (line string, ok bool) {
+	fmt.Fprint(i.a.errOut, term.Line(i.a.safe(text)), ": ")
+	select {
+	case line, ok = <-i.lines():
+	case <-ctx.Done():
+	}
+	return line, ok
+}
+
+func action(name string) frame.Object { return protocol.Empty.With("action", frame.Quote(name)) }
+
+func (i *interview) ask(ctx context.Context, method string, params frame.Object) (frame.Object, error) {
+	if method != "elicitation/create" {
+		return frame.Object{}, protocol.Errorf(protocol.MethodNotFound, "clawmcp call cannot answer %s", method)
+	}
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	fmt.Fprintln(i.a.errOut, i.a.errOut.Paint(term.Bold, "The server asks:"), i.a.safe(params.String("message")))
+	question := "Answer it? [Y/n]"
+	if params.String("mode") == "url" {
+		fmt.Fprintln(i.a.errOut, " ", term.Line(params.String("url")))
+		question = "Open that address, then confirm. Done? [Y/n]"
+	}
+	switch line, ok := i.prompt(ctx, question); {
+	case !ok:
+		return action("cancel"), nil
+	case strings.HasPrefix(strings.ToLower(strings.TrimSpace(line)), "n"):
+		return action("decline"), nil
+	case params.String("mode") == "url":
+		return action("accept"), nil
+	}
+	content := protocol.Empty
+	for _, p := range schema.Parameters(params.Object("requestedSchema")) {
+		value, ok := i.field(ctx, p)
+		if !ok {
+			return action("cancel"), nil
+		}
+		content = content.With(p.Name, value)
+	}
+	return action("accept").With("content", content.Raw()), nil
+}
+
+// field asks until it has a value of the right type. An empty line takes the default, or skips an optional field.
+func (i *interview) field(ctx context.Context, p schema.Parameter) ([]byte, bool) {
+	label := strings.TrimSpace(p.Name + " (" + p.Type() + ") " + p.Description)
+	if p.Default != nil {
+		label += " [" + string(p.Default) + "]"
+	}
+	for {
+		line, ok := i.prompt(ctx, label)
+		if !ok || line == "" && (p.Default != nil || !p.Required) {
+			return p.Default, ok
+		}
+		value, err := p.Parse(line)
+		if err != nil {
+			i.a.warnf("%s", err)
+		} else if line != "" {
+			return value, true
+		}
+	}
+}

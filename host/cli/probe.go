@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/catalog"
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/term"
+)
+
+func (a *app) probeCommand() *cobra.Command {
+	return a.jsonFlag(&cobra.Command{
+		Use:   "probe [NAME]",
+		Short: "Connect to servers and report what they offer",
+		Long:  "Connects to one server, or to every enabled one at once. It fails if any of them does.",
+		Example: `  clawmcp probe
+  clawmcp probe docs --json`,
+		Args:              takes(0, 1),
+		ValidArgsFunction: a.completeServer,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			reg, err := a.registry()
+			if err != nil {
+				return err
+			}
+			servers := catalog.Enabled(reg)
+			if len(args) > 0 && args[0] != "" {
+				server, err := catalog.Usable(reg, args[0])
+				if server == nil {
+					return err
+				}
+				servers = []*registry.Server{server}
+			}
+			reports, err := a.probe(cmd.Context(), servers)
+			if err != nil {
+				return err
+			}
+			if a.json {
+				err = a.printJSON(a.probeJSON(reports))
+			} else {
+				err = a.printProbe(reg, reports)
+			}
+			if err == nil && slices.ContainsFunc(reports, func(r catalog.Report) bool { return r.Err != nil }) {
+				return errReported
+			}
+			return err
+		},
+	})
+}
+
+type probeResult struct {
+	GeneratedAt string                  `json:"generatedAt"`
+	Servers     map[string]probedServer `json:"servers"`
+	Tools       []string                `json:"tools"`
+	Diagnostics []diagnostic            `json:"diagnostics"`
+}
+
+type probedServer struct {
+	Launch            string      `json:"launch"`
+	ProtocolVersion   string      `json:"protocolVersion"`
+	Tools             int         `json:"tools"`
+	CodexApprovalMode string      `json:"codexApprovalMode"`
+	ApprovalHint      string      `json:"approvalHint,omitzero"`
+	RequestTimeoutMs  int64       `json:"requestTimeoutMs"`
+	Parallel          bool        `json:"supportsParallelToolCalls,omitzero"`
+	FilteredTools     int         `json:"filteredTools,omitzero"`
+	Resources         bool        `json:"resources,omitzero"`
+	Prompts           bool        `json:"prompts,omitzero"`
+	ListChanged       listChanged `json:"listChanged,omitzero"`
+}
+
+type listChanged struct {
+	Tools     bool `json:"tools"`
+	Resources bool `json:"resources"`
+	Prompts   bool `json:"prompts"`
+}
+
+type diagnostic struct {
+	ServerName     string `json:"serverName"`
+	SafeServerName string `json:"safeServerName"`
+	LaunchSummary  string `json:"launchSummary"`
+	Message        string `json:"message"`
+}
+
+func (a *app) probeJSON(reports []catalog.Report) probeResult {
+	result := probeResult{GeneratedAt: time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), Servers: map[string]probedServer{}}
+	for _, r := range reports {
+		s := r.Server
+		if r.Err != nil {
+			result.Diagnostics = append(result.Diagnostics, diagnostic{s.Name, r.Prefix, s.Launch(), a.safe(r.Err.Error())})
+			continue
+		}
+		tools, filtered := r.Count()
+		result.Servers[s.Name] = probedServer{
+			Launch: s.Launch(), ProtocolVersion: r.Info.Version, Tools: tools, FilteredTools: filtered,
+			CodexApprovalMode: cmp.Or(s.Codex.ApprovalMode, "auto"), ApprovalHint: r.ApprovalHint(),
+			RequestTimeoutMs: s.RequestTimeout.Milliseconds(), Parallel: s.Parallel,
+			Resources: r.Info.Offers(protocol.Resources), Prompts: r.Info.Offers(protocol.Prompts),
+			ListChanged: listChanged{r.Info.Announces(protocol.Tools), r.Info.Announces(protocol.Resources), r.Info.Announces(protocol.Prompts)},
+		}
+		for _, tool := range r.Offered {
+			result.Tools = append(result.Tools, a.safe(tool.Name))
+		}
+	}
+	slices.Sort(result.Tools)
+	return result
+}
+
+func (a *app) printProbe(reg *registry.Registry, reports []catalog.Report) error {
+	if len(reports) == 0 {
+		a.printf("No enabled servers in %s. Add one with `clawmcp add NAME --command PROGRAM`.", reg.Config.Paths.File)
+		return nil
+	}
+	byName := map[string]catalog.Report{}
+	for _, r := range reports {
+		byName[r.Server.Name] = r
+	}
+	var rows [][]term.Cell
+	for _, name := range reg.Names() {
+		if r, probed := byName[name]; probed {
+			rows = append(rows, a.probeRow(r))
+		}
+	}
+	if err := a.out.Table([]string{"", "SERVER", "MCP", "TIME", "TOOLS", "ALSO", "NAMES"}, rows); err != nil {
+		return err
+	}
+	for _, r := range reports {
+		if r.Err != nil {
+			a.errorf("%s", r.Err)
+		} else if len(r.Noise) > 0 {
+			a.warnf("server %q prints text that is not MCP on stdout: %s", r.Server.Name, r.Noise[0])
+		}
+	}
+	return nil
+}
+
+func (a *app) probeRow(r catalog.Report) []term.Cell {
+	row := []term.Cell{term.Mark(r.Err == nil), {Text: r.Server.Name, Style: term.Bold}}
+	elapsed := term.Cell{Text: r.Elapsed.Round(time.Millisecond).String(), Style: term.Dim}
+	if r.Err != nil {
+		return append(row, term.Cell{Text: "-"}, elapsed, term.Cell{Text: "failed", Style: term.Red})
+	}
+	var also, names []string
+	for _, kind := range []*protocol.Kind{protocol.Resources, protocol.Prompts} {
+		if r.Info.Offers(kind) {
+			also = append(also, kind.Field)
+		}
+	}
+	for _, tool := range r.Offered {
+		if !tool.IsUtility() {
+			names = append(names, tool.Own)
+		}
+	}
+	tools := strconv.Itoa(len(names))
+	if _, filtered := r.Count(); filtered > 0 {
+		tools += " of " + strconv.Itoa(len(names)+filtered)
+	}
+	return append(row, term.Cell{Text: r.Info.Version}, elapsed, term.Cell{Text: tools},
+		term.Cell{Text: cmp.Or(strings.Join(also, ", "), "-")}, term.Cell{Text: a.safe(strings.Join(names, ", ")), Style: term.Dim})
+}

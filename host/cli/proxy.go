@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/catalog"
+	"github.com/clawmcp/clawmcp/host/proxy"
+	"github.com/clawmcp/clawmcp/host/registry"
+)
+
+type proxyFlags struct {
+	front
+	catalog.Selection
+	runtime   string
+	nameLimit int
+	search    bool
+}
+
+func (a *app) proxyCommand() *cobra.Command {
+	var f proxyFlags
+	cmd := &cobra.Command{
+		Use:   "proxy",
+		Short: "Serve every saved server through one MCP endpoint",
+		Long: `Serves the saved servers as one, with tools named server__tool. Servers start on first
+use and stop when idle, and a change to the config applies at once.`,
+		Example: `  claude mcp add clawmcp -- clawmcp proxy
+  clawmcp proxy --http 8931
+  clawmcp proxy --server docs --no-prefix`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runProxy(cmd.Context(), f) },
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.Servers, "server", nil, "serve only the server `NAME` (repeatable)")
+	flags.BoolVar(&f.Bare, "no-prefix", false, "with one --server: keep its own names")
+	flags.StringVar(&f.Agent, "agent", "", "apply the tool policy of the OpenClaw agent `ID` too")
+	flags.BoolVar(&f.search, "search", false, "list tools_search and tools_call in place of all the tools")
+	flags.StringVar(&f.runtime, "runtime", "", "the client is the runtime `NAME`; codex applies codex.agents")
+	flags.IntVar(&f.nameLimit, "name-limit", catalog.MaxName, "make no tool name longer than `N` characters")
+	f.addFlags(cmd, "token-file")
+	_ = cmd.RegisterFlagCompletionFunc("server", a.completeServerFlag) // the flag exists
+	return cmd
+}
+
+func (a *app) runProxy(ctx context.Context, f proxyFlags) error {
+	if f.nameLimit < catalog.MinName || f.nameLimit > catalog.MaxName {
+		return fmt.Errorf("--name-limit must be from %d to %d", catalog.MinName, catalog.MaxName)
+	}
+	reg, err := a.registry()
+	if err != nil {
+		return err
+	}
+	if err := f.Check(reg); err != nil {
+		return err
+	}
+	f.Codex, f.Loops = f.runtime == "codex", proxy.NewLoopGuard(reg.Config.Paths.File, f.Address != "")
+	planner := a.planner(f)
+	plan, err := planner(reg)
+	if err != nil {
+		return err
+	}
+	options, err := a.catalogOptions()
+	if err != nil {
+		return err
+	}
+	options.NameLimit, options.Dialer.Prepare = f.nameLimit, f.Loops.Mark
+	c := catalog.New(options, plan)
+	a.atExit(c.Close)
+	c.Follow(reg.Config.Paths, planner)
+	return a.serveFront(ctx, proxy.New(c, proxy.Options{Search: f.search, Version: Version(), Log: a.log}), f.front)
+}
+
+// planner turns each version of the config into a plan, and says once why a server is left out.
+func (a *app) planner(f proxyFlags) func(*registry.Registry) (catalog.Plan, error) {
+	told := map[string]bool{}
+	return func(reg *registry.Registry) (catalog.Plan, error) {
+		plan, skipped, err := f.Plan(reg)
+		for _, e := range plan.Entries {
+			if err := f.Loops.Check(e.Server.Name); err != nil {
+				return plan, err
+			}
+		}
+		for _, reason := range skipped {
+			if !told[reason.Error()] {
+				told[reason.Error()] = true
+				a.warnf("%s", reason)
+			}
+		}
+		return plan, err
+	}
+}
+
+// catalogOptions are those of a catalog that runs for long.
+func (a *app) catalogOptions() (catalog.Options, error) {
+	dialer, err := a.dialer()
+	if err != nil {
+		return catalog.Options{}, err
+	}
+	// The dialer needed both, so neither fails here.
+	paths, _ := a.paths()
+	store, _ := a.tokens()
+	return catalog.Options{Dialer: dialer, CacheDir: catalog.CacheDir(paths), LoggedIn: func(server *registry.Server) bool {
+		status, err := store.Status(server)
+		return err == nil && status.HasTokens
+	}}, nil
+}
