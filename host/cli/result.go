@@ -35,6 +35,7 @@ func (a *app) printResult(selector string, result frame.Object, outDir string) e
 	}
 	var err error
 	if a.json {
+		frame.OneLine(result.Raw())
 		_, err = io.WriteString(a.out, escapeControls(string(result.Raw()))+"\n")
 	} else if structured := result.Get("structuredContent"); structured != nil && texts == 0 {
 		err = a.printJSON(jsontext.Value(frame.MapStrings(structured, a.redactor.String)))
