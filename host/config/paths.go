@@ -59,6 +59,9 @@ func Locate(profile string) (Paths, error) {
 	return p, nil
 }
 
+// Expand resolves a leading ~ in a path from the config.
+func (p Paths) Expand(path string) string { return expandTilde(path, p.Home) }
+
 // inProfile fills in the profile's paths. The path variables win, unless they only name the profile that we were started under.
 func (p Paths) inProfile() Paths {
 	inherited := p.profileState(cmp.Or(variable("OPENCLAW_PROFILE"), defaultProfile))

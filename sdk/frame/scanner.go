@@ -48,7 +48,10 @@ func (s *scanner) value() (raw []byte, start int, err error) {
 }
 
 // object reads the next value, and its members if it is an object.
-func (s *scanner) object() (Object, error) {
+func (s *scanner) object() (Object, error) { return s.nested("", nil) }
+
+// nested is object, and on the way indexes the member called name into inner.
+func (s *scanner) nested(name string, inner *Object) (Object, error) {
 	if s.PeekKind() != '{' {
 		raw, _, err := s.value()
 		return Object{raw: raw}, err
@@ -62,11 +65,18 @@ func (s *scanner) object() (Object, error) {
 		if err != nil {
 			return Object{}, err
 		}
-		value, at, err := s.value()
+		var value []byte
+		if key = unquote(key); inner != nil && string(key) == name {
+			*inner, err = s.object()
+			value = inner.raw
+		} else {
+			value, _, err = s.value()
+		}
 		if err != nil {
 			return Object{}, err
 		}
-		members = append(members, member{unquote(key), start - base, at - base, at + len(value) - base})
+		end := int(s.InputOffset()) - base
+		members = append(members, member{key, start - base, end - len(value), end})
 	}
 	if _, err := s.ReadToken(); err != nil {
 		return Object{}, err
