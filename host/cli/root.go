@@ -32,7 +32,7 @@ func (a *app) addCommands(root *cobra.Command) {
 
 	addGroup(root, "Check and use them:", a.probeCommand(), a.describeCommand(), a.callCommand(), a.loginCommand(), a.logoutCommand()) // status, doctor
 
-	addGroup(root, "Serve them to clients:", a.proxyCommand(), a.logsCommand()) // serve, ui, export, sync, reload
+	addGroup(root, "Serve them to clients:", a.serveCommand(), a.proxyCommand(), a.logsCommand()) // serve, ui, export, sync, reload
 
 	addGroup(root, "Settings:", a.pluginsCommand()) // config, security
 }

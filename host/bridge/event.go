@@ -1,0 +1,101 @@
+package bridge
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// The types of event, besides those of approvals.
+const (
+	typeMessage           = "message"
+	typeGap               = "gap"
+	typePermissionRequest = "claude_permission_request"
+)
+
+// An event is an entry of the queue. It is not changed once it is there.
+type event struct {
+	Cursor     int64  `json:"cursor"`
+	Type       string `json:"type"`
+	SessionKey string `json:"sessionKey,omitzero"`
+
+	Conversation     *conversation `json:"conversation,omitzero"`
+	MessageID        string        `json:"messageId,omitzero"`
+	MessageSeq       int64         `json:"messageSeq,omitzero"`
+	ChannelMessageID string        `json:"channelMessageId,omitzero"`
+	Role             string        `json:"role,omitzero"`
+	SenderName       string        `json:"senderName,omitzero"`
+	SenderIsOwner    bool          `json:"senderIsOwner,omitzero"`
+	Text             string        `json:"text,omitzero"` // of a message, or why there is a gap
+
+	RequestID    *string `json:"requestId,omitzero"`
+	ToolName     *string `json:"toolName,omitzero"`
+	Description  *string `json:"description,omitzero"`
+	InputPreview *string `json:"inputPreview,omitzero"`
+
+	approvalID string
+	raw        []byte // the Gateway's payload
+	recorded   int64  // see [message.recorded]
+	size       int    // roughly, in memory
+}
+
+// messageEvent reads the payload of a session.message.
+func messageEvent(payload frame.Object) *event {
+	m := messageOf(payload.Get("message"))
+	e := &event{
+		Type:             typeMessage,
+		SessionKey:       payload.String("sessionKey"),
+		Conversation:     conversationOf(payload),
+		MessageID:        cmp.Or(payload.String("messageId"), m.id()),
+		MessageSeq:       payload.Int("messageSeq"),
+		ChannelMessageID: m.channelID(),
+		Role:             m.String("role"),
+		SenderName:       m.meta.String("senderName"),
+		SenderIsOwner:    payload.Bool("senderIsOwner"),
+		Text:             m.text(),
+		raw:              bytes.Clone(payload.Raw()),
+		recorded:         m.recorded(),
+	}
+	e.size = len(e.raw) + len(e.Text)
+	return e
+}
+
+// gapEvent says that messages may be missing: from one session, or with no key from any.
+func gapEvent(sessionKey, cause string) *event {
+	return &event{Type: typeGap, SessionKey: sessionKey, Text: "Messages may have been missed: " + cause + ". Use messages_read to see what is there."}
+}
+
+// identity tells the event from any other. Its id is empty if nothing does.
+func (e *event) identity() identity {
+	return identity{cmp.Or(e.SessionKey, e.Type), cmp.Or(e.MessageID, e.approvalID)}
+}
+
+// concerns reports whether a reader of one session, or with no key of all, wants the event.
+func (e *event) concerns(sessionKey string) bool {
+	return sessionKey == "" || e.SessionKey == sessionKey || e.Type == typeGap && e.SessionKey == ""
+}
+
+// encodeEvents returns events as a list's items, twice. The brief form is for a
+// model to read, and leaves out a message's payload: 6 KB that mostly describe the session.
+func encodeEvents(events []*event) (whole, brief []byte) {
+	size := 0
+	for _, e := range events {
+		size += e.size + 512
+	}
+	whole = make([]byte, 0, size)
+	for i, e := range events {
+		if i > 0 {
+			whole, brief = append(whole, ','), append(brief, ',')
+		}
+		start, fields := len(whole), encode(e)
+		if whole = append(whole, fields...); e.raw != nil {
+			whole = append(append(append(whole[:len(whole)-1], `,"raw":`...), e.raw...), '}')
+		}
+		if e.Type != typeMessage {
+			fields = whole[start:]
+		}
+		brief = append(brief, fields...)
+	}
+	return whole, brief
+}

@@ -1,0 +1,81 @@
+package bridge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+func (b *Bridge) eventsPoll(ctx context.Context, request mcp.CallToolRequest) (result, error) {
+	if err := b.listening(ctx); err != nil {
+		return result{}, err
+	}
+	p := b.queue.read(afterCursor(request), sessionKey(request), request.GetInt("limit", defaultPage))
+	return b.eventResult(fmt.Sprintf("events: %d", len(p.events)), p, `{"events":[`, "]"), nil
+}
+
+func (b *Bridge) eventsWait(ctx context.Context, request mcp.CallToolRequest) (result, error) {
+	if err := b.listening(ctx); err != nil {
+		return result{}, err
+	}
+	timeout := time.Duration(request.GetInt("timeout_ms", defaultWaitMs)) * time.Millisecond
+	p, err := b.await(ctx, afterCursor(request), sessionKey(request), timeout)
+	switch {
+	case len(p.events) > 0:
+		return b.eventResult(fmt.Sprintf("event %d", p.next), p, `{"event":`, ""), err
+	case p.gap != nil:
+		return b.eventResult(fmt.Sprintf("event gap before %d", p.gap.Oldest), p, `{"event":null`, ""), err
+	}
+	return b.eventResult("timeout", p, `{"event":null`, ""), err
+}
+
+func afterCursor(request mcp.CallToolRequest) int64 { return int64(request.GetInt("after_cursor", 0)) }
+
+// await returns as soon as there is a match or the reader has fallen behind the queue.
+func (b *Bridge) await(ctx context.Context, after int64, sessionKey string, timeout time.Duration) (p page, err error) {
+	expired := time.After(timeout)
+	callOf(ctx).idle(ctx, func(ctx context.Context) {
+		for p = b.queue.read(after, sessionKey, 1); len(p.events) == 0 && (p.gap == nil || after > p.newest); {
+			select {
+			case <-p.grown:
+			case <-expired:
+				return
+			case <-ctx.Done():
+				err = context.Cause(ctx)
+				return
+			}
+			if p.gap != nil { // the cursor is from an earlier run, and now there is something to go back for
+				return
+			}
+			after = p.newest // other sessions' events may leave the queue without loss to this reader
+			p = b.queue.read(after, sessionKey, 1)
+		}
+	})
+	return p, err
+}
+
+// listening fails until the Gateway has been reached once. After that the queue can be read through any outage.
+func (b *Bridge) listening(ctx context.Context) error {
+	if b.reached.Load() {
+		return nil
+	}
+	_, err := b.link.Conn(ctx)
+	return err
+}
+
+// eventResult puts a page's events between two pieces of JSON, and then what a reader must know besides.
+func (b *Bridge) eventResult(headline string, p page, before, after string) result {
+	rest := object{"next_cursor": p.next}
+	if p.gap != nil {
+		rest["gap"] = p.gap
+	}
+	if err := b.link.Err(); err != nil {
+		rest["warning"] = b.options.Redactor.String("no new events until the Gateway is back: " + err.Error())
+	}
+	head, tail := []byte(before), append([]byte(after+","), encode(rest)[1:]...)
+	whole, brief := encodeEvents(p.events)
+	return result{headline: headline, data: slices.Concat(head, whole, tail), shown: slices.Concat(head, brief, tail)}
+}

@@ -1,0 +1,75 @@
+package bridge
+
+import "sync"
+
+// The queue keeps the newest events that fit both limits.
+const (
+	maxQueued      = 1000
+	maxQueuedBytes = 32 << 20
+)
+
+// A queue numbers events and keeps the latest. Reading consumes nothing. It is safe for concurrent use.
+type queue struct {
+	mu     sync.Mutex
+	ring   [maxQueued]*event // by cursor
+	oldest int64
+	newest int64
+	bytes  int
+	grown  chan struct{} // closed by the next event, if anyone waits
+}
+
+func newQueue() *queue { return &queue{oldest: 1} }
+
+// A gap tells a reader that its cursor is not one from which the queue can go on.
+type gap struct {
+	Requested int64 `json:"requested_after_cursor"`
+	Oldest    int64 `json:"oldest_available_cursor"`
+}
+
+// A page is what a reader gets.
+type page struct {
+	events []*event
+	next   int64 // the cursor to go on from
+	newest int64
+	gap    *gap
+	grown  <-chan struct{} // closed when there is more to look at
+}
+
+func (q *queue) add(e *event) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.newest++
+	e.Cursor = q.newest
+	q.bytes += e.size
+	for q.oldest < q.newest && (q.newest-q.oldest >= maxQueued || q.bytes > maxQueuedBytes) {
+		dropped := &q.ring[q.oldest%maxQueued]
+		q.bytes -= (*dropped).size
+		*dropped = nil
+		q.oldest++
+	}
+	q.ring[e.Cursor%maxQueued] = e
+	if q.grown != nil {
+		close(q.grown)
+		q.grown = nil
+	}
+}
+
+// read returns up to limit events after a cursor, for one session or with no key for all.
+func (q *queue) read(after int64, sessionKey string, limit int) page {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.grown == nil {
+		q.grown = make(chan struct{})
+	}
+	p := page{next: after, newest: q.newest, grown: q.grown}
+	// A cursor beyond the newest comes from an earlier run of the bridge.
+	if after < q.oldest-1 || after > q.newest {
+		p.gap, p.next = &gap{Requested: after, Oldest: q.oldest}, q.oldest-1
+	}
+	for cursor := max(min(after, q.newest)+1, q.oldest); cursor <= q.newest && len(p.events) < limit; cursor++ {
+		if e := q.ring[cursor%maxQueued]; e.concerns(sessionKey) {
+			p.events, p.next = append(p.events, e), cursor
+		}
+	}
+	return p
+}

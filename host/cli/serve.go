@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/clawmcp/clawmcp/host/bridge"
+	"github.com/clawmcp/clawmcp/host/gateway"
+	"github.com/clawmcp/clawmcp/host/term"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	var flags bridgeFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve a Gateway's chat conversations and approvals to an MCP client",
+		Long: `Serve the chat conversations, live events and approvals of an OpenClaw Gateway as an MCP server.
+With no flags it finds the Gateway and its token as OpenClaw does. An MCP client starts it.`,
+		Example: `  claude mcp add openclaw -- clawmcp serve
+  clawmcp serve --read-only
+  clawmcp serve --url wss://gateway.example.com --token-file ~/.gateway-token`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			b, err := a.bridge(cmd.Context(), flags)
+			if err != nil {
+				return err
+			}
+			return b.RunWhile(cmd.Context(), func(ctx context.Context) error {
+				if term.IsTerminal(a.stdin) {
+					a.warnf("serve is waiting for an MCP client on stdin; Ctrl-C stops it, and `clawmcp doctor --probe` checks the Gateway")
+				}
+				return b.Serve(ctx, a.stdin, a.stdout)
+			})
+		},
+	}
+	flags.add(cmd.Flags())
+	return cmd
+}
+
+// bridgeFlags are the flags of a command that runs the bridge. The zero value means what the config says.
+type bridgeFlags struct {
+	gateway  gateway.Flags
+	claude   bridge.ClaudeMode
+	readOnly bool
+}
+
+func (f *bridgeFlags) add(flags *pflag.FlagSet) {
+	flags.StringVar(&f.gateway.URL, "url", "", "the Gateway's ws:// or wss:// `URL`; the config's credentials are then not used")
+	flags.StringVar(&f.gateway.TokenFile, "token-file", "", "read the Gateway's token from `FILE`")
+	flags.StringVar(&f.gateway.PasswordFile, "password-file", "", "read the Gateway's password from `FILE`")
+	flags.StringVar(&f.gateway.Token, "token", "", "the Gateway's `TOKEN`, which other users can then see in ps")
+	flags.StringVar(&f.gateway.Password, "password", "", "the Gateway's `PASSWORD`, likewise")
+	flags.StringVar(&f.gateway.Fingerprint, "tls-fingerprint", "", "trust only the Gateway certificate with this `SHA256`")
+	flags.Var(&f.claude, "claude-channel-mode", "push inbound messages to Claude Code, and relay its permission requests")
+	flags.BoolVar(&f.readOnly, "read-only", false, "leave out every tool that sends or approves")
+}
+
+// bridge makes a bridge from the config and the flags. It connects when it is run.
+func (a *app) bridge(ctx context.Context, flags bridgeFlags) (*bridge.Bridge, error) {
+	if flags.gateway.Token != "" {
+		a.warnf("other users can see --token in the process list; prefer --token-file")
+	}
+	if flags.gateway.Password != "" {
+		a.warnf("other users can see --password in the process list; prefer --password-file")
+	}
+	endpoint, err := a.gateway(ctx, flags.gateway)
+	if err != nil {
+		return nil, err
+	}
+	return bridge.New(bridge.Options{
+		Endpoint: endpoint, Claude: flags.claude, ReadOnly: flags.readOnly,
+		Version: Version(), Log: a.log, Redactor: a.redactor,
+	}), nil
+}
+
+// gateway says where the Gateway is, and teaches the redactor its secrets.
+func (a *app) gateway(ctx context.Context, flags gateway.Flags) (gateway.Endpoint, error) {
+	reg, err := a.registry()
+	if err != nil {
+		return gateway.Endpoint{}, err
+	}
+	endpoint, err := gateway.Resolve(ctx, reg.Config, flags)
+	a.redactor.Add(endpoint.Token, endpoint.Password)
+	return endpoint, err
+}
