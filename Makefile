@@ -8,6 +8,7 @@ build: ## ./clawmcp
 
 test: ## unit and end-to-end tests; needs Go alone
 	go test -count=1 ./...
+	cd test/examples && go test -count=1 ./...
 
 tools: ## the real programs that interop, lint and bench run
 	test/tools/install

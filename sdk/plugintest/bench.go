@@ -1,0 +1,129 @@
+package plugintest
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"testing"
+	"time"
+
+	"github.com/clawmcp/clawmcp/sdk"
+)
+
+// patience bounds a wait for what should happen at once, on a machine that may be busy.
+const patience = 30 * time.Second
+
+// A bench is a running transport and a server for it to reach.
+type bench struct {
+	t      *testing.T
+	plugin *sdk.Instance
+	target sdk.Target
+	peers  chan Peer
+}
+
+func newBench(t *testing.T, plugin *sdk.Instance, listen Listen) *bench {
+	b := &bench{t: t, plugin: plugin, peers: make(chan Peer, 16)}
+	b.target = listen(t, func(peer Peer) { b.peers <- peer })
+	b.target.Name, b.target.ConnectTimeout = cmp.Or(b.target.Name, "test"), cmp.Or(b.target.ConnectTimeout, patience)
+	return b
+}
+
+// A circuit is both ends of one connection.
+type circuit struct {
+	t    *testing.T
+	conn sdk.Conn
+	peer Peer
+}
+
+// connect opens a connection and goes through MCP's opening, before which a transport need not reach the server.
+func (b *bench) connect() *circuit {
+	const initialize = `{"jsonrpc":"2.0","id":"opening","method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"plugintest","version":"1"}}}`
+	conn, err := await(b.t, "Connect", func() (sdk.Conn, error) { return b.plugin.Connect(b.t.Context(), b.target, io.Discard) })
+	if err != nil {
+		b.t.Fatalf("Connect: %v", err)
+	}
+	b.t.Cleanup(func() { conn.Close() })
+	c := &circuit{t: b.t, conn: conn}
+	c.send(initialize)
+	c.peer, _ = await(b.t, "the server to be reached", func() (Peer, error) { return <-b.peers, nil })
+	b.t.Cleanup(func() { c.peer.Close() })
+	c.expect("the server", c.peer.Read, initialize)
+	c.down(response(`"opening"`, `{"protocolVersion":"2025-11-25","capabilities":{},"serverInfo":{"name":"plugintest","version":"1"}}`))
+	c.up(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	return c
+}
+
+func (c *circuit) send(messages ...string) {
+	c.t.Helper()
+	for _, message := range messages {
+		if err := c.conn.Write(sdk.Frame{JSON: []byte(message)}); err != nil {
+			c.t.Fatalf("Write: %v", err)
+		}
+	}
+}
+
+// up sends messages from the host, and expects them at the server.
+func (c *circuit) up(messages ...string) {
+	c.t.Helper()
+	c.send(messages...)
+	c.expect("the server", c.peer.Read, messages...)
+}
+
+// down sends messages from the server, and expects them at the host.
+func (c *circuit) down(messages ...string) {
+	c.t.Helper()
+	written := make(chan error, 1)
+	go func() {
+		var err error
+		for _, message := range messages {
+			err = errors.Join(err, c.peer.Write([]byte(message)))
+		}
+		written <- err
+	}()
+	c.expect("the host", func() ([]byte, error) {
+		f, err := c.conn.Read()
+		return f.JSON, err
+	}, messages...)
+	if err := <-written; err != nil {
+		c.t.Fatalf("the server could not write: %v", err)
+	}
+}
+
+func (c *circuit) expect(who string, read func() ([]byte, error), messages ...string) {
+	c.t.Helper()
+	for _, want := range messages {
+		if got, err := await(c.t, who+" to get a message", read); err != nil || string(got) != want {
+			c.t.Fatalf("%s should get %d bytes: %.200s\ngot %d: %.200s\nerror: %v", who, len(want), want, len(got), got, err)
+		}
+	}
+}
+
+// awaitEnd expects both ends to see that the connection is over.
+func (c *circuit) awaitEnd() {
+	c.t.Helper()
+	if got, err := await(c.t, "the server to see the connection end", c.peer.Read); err == nil {
+		c.t.Fatalf("the server got %.200s after the connection was closed", got)
+	}
+	if got, err := await(c.t, "Read to end", c.conn.Read); err == nil {
+		c.t.Fatalf("the host got %.200s after the connection was closed", got.JSON)
+	}
+}
+
+// await runs a step that may block, and fails the test if it does so for too long.
+func await[T any](t *testing.T, what string, step func() (T, error)) (T, error) {
+	t.Helper()
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = step()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-time.After(patience):
+		t.Fatalf("gave up waiting for %s", what)
+		panic("unreachable")
+	}
+}

@@ -1,0 +1,153 @@
+package plugintest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/clawmcp/clawmcp/sdk"
+)
+
+// A Peer is the server's end of one connection. The kit plays the MCP server on it.
+type Peer interface {
+	// Read returns the next message from the transport, or an error once the connection has ended.
+	Read() ([]byte, error)
+	// Write sends the transport one message.
+	Write(message []byte) error
+	// Close drops the connection, as a server that dies would.
+	Close() error
+}
+
+// Listen starts a server that lasts until the test ends, and returns how to
+// reach it. The server hands each new connection to accept, which does not block.
+type Listen func(t *testing.T, accept func(Peer)) sdk.Target
+
+// Transport checks a transport plugin, with frames on descriptors and again on the gRPC stream.
+func Transport(t *testing.T, plugin sdk.Executable, listen Listen) {
+	for _, path := range []string{"descriptors", "stream"} {
+		t.Run(path, func(t *testing.T) {
+			plugin.StreamOnly = path == "stream"
+			instance := start(t, plugin, sdk.KindTransport)
+			for _, check := range transportChecks() {
+				t.Run(check.name, func(t *testing.T) { check.run(newBench(t, instance, listen)) })
+			}
+		})
+	}
+}
+
+type transportCheck struct {
+	name string
+	run  func(*bench)
+}
+
+func transportChecks() []transportCheck {
+	return []transportCheck{
+		{"bytes arrive unchanged", checkBytes},
+		{"8 MiB goes each way", checkLarge},
+		{"calls overlap", checkOverlap},
+		{"nothing overtakes a notification", checkOrder},
+		{"the server can speak during a call", checkQuestions},
+		{"connections are independent", checkIndependence},
+		{"a server that dies is reported", checkDeath},
+		{"an empty target is refused", checkEmptyTarget},
+		{"connections end with the plugin", checkShutdown}, // last, as it stops the plugin
+	}
+}
+
+func checkBytes(b *bench) {
+	const odd = `{"z":9007199254740993, "a":1.0e+2,"text":"<\u00e9é\n😀>","z":[]}`
+	c := b.connect()
+	for _, id := range []string{`0`, `"0"`, `9007199254740993`} {
+		c.up(request(id, odd))
+		c.down(response(id, odd))
+	}
+}
+
+func checkLarge(b *bench) {
+	large := `{"text":"` + strings.Repeat("0123456789abcdef", 8<<20/16) + `"}`
+	c := b.connect()
+	c.up(request(1, large))
+	c.down(response(1, large))
+}
+
+func checkOverlap(b *bench) {
+	const calls = 32
+	c := b.connect()
+	for id := range calls {
+		c.up(request(id, "{}"))
+	}
+	for id := calls - 1; id >= 0; id-- {
+		c.down(response(id, "{}"))
+	}
+}
+
+func checkOrder(b *bench) {
+	var messages []string
+	for n := range 50 {
+		messages = append(messages, notification(n))
+	}
+	c := b.connect()
+	c.up(append(messages, request(1, "{}"))...)
+	c.down(append(messages, response(1, "{}"))...)
+}
+
+func checkQuestions(b *bench) {
+	c := b.connect()
+	c.up(request(1, "{}"))
+	c.down(notification(0), `{"jsonrpc":"2.0","id":1,"method":"ping"}`) // each side has ids of its own
+	c.up(response(1, "{}"))
+	c.down(response(1, `{"done":true}`))
+}
+
+func checkIndependence(b *bench) {
+	first, second := b.connect(), b.connect()
+	first.up(request(1, `{"from":"first"}`))
+	second.up(request(1, `{"from":"second"}`))
+	first.conn.Close()
+	first.awaitEnd()
+	second.down(response(1, "{}"))
+}
+
+func checkDeath(b *bench) {
+	c := b.connect()
+	c.up(request(1, "{}"))
+	c.peer.Close()
+	f, err := await(b.t, "Read to report the server's death", c.conn.Read)
+	if err == nil {
+		b.t.Fatalf("Read gave %.200s from a server that had died", f.JSON)
+	}
+	if lost, ok := errors.AsType[*sdk.Failure](err); ok && (string(lost.ID) != "1" || lost.Reason != sdk.Broken) {
+		b.t.Fatalf("a call that may have run needs a Failure with its id and the reason Broken; got %#v", lost)
+	}
+}
+
+func checkEmptyTarget(b *bench) {
+	conn, err := await(b.t, "Connect", func() (sdk.Conn, error) { return b.plugin.Connect(b.t.Context(), sdk.Target{}, io.Discard) })
+	if err == nil {
+		conn.Close()
+		b.t.Fatal("Connect accepted a target with no address or command")
+	}
+	if _, refused := errors.AsType[*sdk.Failure](err); !refused {
+		b.t.Fatal(err)
+	}
+}
+
+func checkShutdown(b *bench) {
+	c := b.connect()
+	b.plugin.Close()
+	c.awaitEnd()
+}
+
+func request(id any, params string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%v,"method":"tools/call","params":%s}`, id, params)
+}
+
+func response(id any, result string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%v,"result":%s}`, id, result)
+}
+
+func notification(n int) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":1,"progress":%d}}`, n)
+}
