@@ -42,6 +42,7 @@ type Executable struct {
 // An Instance is a running plugin. It ends, with all that it started, no later than this process.
 type Instance struct {
 	name        string
+	patience    time.Duration
 	description *pb.Description
 	conn        *grpc.ClientConn
 	client      *goplugin.Client
@@ -61,7 +62,7 @@ func (e Executable) Start(ctx context.Context) (*Instance, error) {
 		return nil, fmt.Errorf("plugin %s: %w", e.Name, err)
 	}
 	defer stdin.Close()
-	in := &Instance{name: e.Name, lifeline: lifeline, process: newPluginProcess(e, stdin)}
+	in := &Instance{name: e.Name, patience: e.Patience, lifeline: lifeline, process: newPluginProcess(e, stdin)}
 	in.life, in.end = context.WithCancelCause(context.Background())
 	in.client = goplugin.NewClient(in.process.clientConfig())
 

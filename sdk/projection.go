@@ -40,6 +40,8 @@ type Client struct {
 	// ToolNameLimit is the longest tool name that it takes from a server
 	// called "clawmcp". Zero means at least 64.
 	ToolNameLimit int
+	// Reexpands says that it also expands a $ in the value of a variable, which spoils some secrets.
+	Reexpands bool
 }
 
 // A Server is a registry entry in the terms that clients have in common. One

@@ -30,6 +30,7 @@ type Plugin struct {
 	// Version is the plugin's own release, shown by `clawmcp plugins list`.
 	Version   string
 	Transport Transport
+	Projector Projector
 }
 
 // register adds a gRPC service for each kind that the plugin has.
@@ -38,6 +39,10 @@ func (p Plugin) register(server *grpc.Server, host *lifeline) {
 	if p.Transport != nil {
 		pb.RegisterTransportServer(server, &transportServer{transport: p.Transport, host: host})
 		description.Kinds = append(description.Kinds, string(KindTransport))
+	}
+	if p.Projector != nil {
+		pb.RegisterProjectorServer(server, projectorServer{projector: p.Projector})
+		description.Kinds = append(description.Kinds, string(KindProjection))
 	}
 	pb.RegisterPluginServer(server, describer{description: description})
 }

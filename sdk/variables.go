@@ -30,6 +30,15 @@ func SplitVariables(value string) (literals, names []string) {
 	return append(literals, literal.String()+value[at:]), names
 }
 
+// SoleVariable returns the name in a registry value that is one reference and nothing else.
+func SoleVariable(value string) (string, bool) {
+	literals, names := SplitVariables(value)
+	if len(names) != 1 || literals[0]+literals[1] != "" {
+		return "", false
+	}
+	return names[0], true
+}
+
 // EscapeVariables turns plain text into a registry value that refers to no variable.
 func EscapeVariables(text string) string {
 	return reference().ReplaceAllStringFunc(text, func(match string) string { return "$" + match })

@@ -114,15 +114,29 @@ func (p Policy) allows(name string) bool {
 
 // allowsSome reports whether any tool of a server could pass, so that the others are never started.
 func (p Policy) allowsSome(prefix string) bool {
-	prefix = strings.ToLower(prefix) + separator
-	coversAll := func(pattern string) bool { return strings.HasSuffix(pattern, "*") && registry.Match(pattern, prefix) }
-	coversSome := func(pattern string) bool {
-		head, _, wild := strings.Cut(pattern, "*")
-		return strings.HasPrefix(head, prefix) || wild && strings.HasPrefix(prefix, head)
-	}
+	coversAll, coversSome := covers(prefix)
 	return !slices.ContainsFunc(p, func(g gate) bool {
 		return slices.ContainsFunc(g.deny, coversAll) || g.allow != nil && !slices.ContainsFunc(g.allow, coversSome)
 	})
+}
+
+// AllowsAll reports whether every tool of the server with this prefix passes, whatever it is called.
+func (p Policy) AllowsAll(prefix string) bool {
+	coversAll, coversSome := covers(prefix)
+	return !slices.ContainsFunc(p, func(g gate) bool {
+		return slices.ContainsFunc(g.deny, coversSome) || g.allow != nil && !slices.ContainsFunc(g.allow, coversAll)
+	})
+}
+
+// covers returns tests of whether a pattern matches all, and whether it could match any, of a server's tools.
+func covers(prefix string) (all, some func(pattern string) bool) {
+	prefix = strings.ToLower(prefix) + separator
+	all = func(pattern string) bool { return strings.HasSuffix(pattern, "*") && registry.Match(pattern, prefix) }
+	some = func(pattern string) bool {
+		head, _, wild := strings.Cut(pattern, "*")
+		return strings.HasPrefix(head, prefix) || wild && strings.HasPrefix(prefix, head)
+	}
+	return all, some
 }
 
 func (p Policy) equal(other Policy) bool { return reflect.DeepEqual(p, other) }

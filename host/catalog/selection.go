@@ -78,7 +78,7 @@ func (s Selection) Plan(reg *registry.Registry) (plan Plan, skipped []error, err
 			skipped = append(skipped, unusable(e.Server))
 		case !policy.allowsSome(e.Prefix):
 			skipped = append(skipped, fmt.Errorf("server %q is hidden by the tool policy (tools.profile, tools.allow or tools.deny)", e.Server.Name))
-		case s.Codex && len(agents) > 0 && !slices.ContainsFunc(agents, func(id string) bool { return strings.EqualFold(id, s.Agent) }):
+		case s.Codex && !e.Server.Codex.Admits(s.Agent):
 			skipped = append(skipped, fmt.Errorf("server %q is only for the agents %s; give one with --agent", e.Server.Name, strings.Join(agents, ", ")))
 		default:
 			e.Bare, e.Policy = s.Bare, policy

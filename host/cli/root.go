@@ -28,11 +28,11 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func (a *app) addCommands(root *cobra.Command) {
-	addGroup(root, "Manage servers:") // list, show, add, set, configure, tools, unset, import
+	addGroup(root, "Manage servers:", a.importCommand()) // list, show, add, set, configure, tools, unset
 
 	addGroup(root, "Check and use them:", a.probeCommand(), a.describeCommand(), a.callCommand(), a.loginCommand(), a.logoutCommand()) // status, doctor
 
-	addGroup(root, "Serve them to clients:", a.serveCommand(), a.proxyCommand(), a.logsCommand()) // serve, ui, export, sync, reload
+	addGroup(root, "Serve them to clients:", a.serveCommand(), a.proxyCommand(), a.exportCommand(), a.syncCommand(), a.logsCommand()) // serve, ui, reload
 
 	addGroup(root, "Settings:", a.pluginsCommand()) // config, security
 }

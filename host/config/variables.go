@@ -115,3 +115,8 @@ func (c *Config) growth(n *json5.Node) (size int64) {
 	})
 	return size
 }
+
+// Stored reports whether OpenClaw's own files give a variable a value. Other programs do not see such a one.
+func (c *Config) Stored(name string) bool {
+	return c.dotenv[name] != "" || c.Authored("env", name).Is(json5.String) || c.Authored("env", "vars", name).Is(json5.String)
+}

@@ -2,6 +2,8 @@
 package registry
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/clawmcp/clawmcp/sdk/json5"
@@ -81,4 +83,9 @@ type OAuth struct {
 type Codex struct {
 	Agents       []string
 	ApprovalMode string
+}
+
+// Admits reports whether Codex gets the server when it runs for this agent, which may be none.
+func (c Codex) Admits(agent string) bool {
+	return len(c.Agents) == 0 || slices.ContainsFunc(c.Agents, func(id string) bool { return strings.EqualFold(id, agent) })
 }

@@ -76,7 +76,7 @@ func project(s sdk.Server) (any, []string, error) {
 
 // takeEnv takes a variable that is handed on under its own name.
 func (e *entry) takeEnv(name, value string) bool {
-	if variable, ok := soleVariable(value); !ok || variable != name {
+	if variable, ok := sdk.SoleVariable(value); !ok || variable != name {
 		return false
 	}
 	e.EnvVars = append(e.EnvVars, name)
@@ -86,7 +86,7 @@ func (e *entry) takeEnv(name, value string) bool {
 // takeHeader takes a header whose value, or whose bearer token, is one variable.
 func (e *entry) takeHeader(name, value string) bool {
 	token, bearer := strings.CutPrefix(value, "Bearer ")
-	variable, ok := soleVariable(token)
+	variable, ok := sdk.SoleVariable(token)
 	switch {
 	case ok && !bearer:
 		e.EnvHeaders[name] = variable
@@ -96,12 +96,4 @@ func (e *entry) takeHeader(name, value string) bool {
 		return false
 	}
 	return true
-}
-
-func soleVariable(value string) (string, bool) {
-	literals, names := sdk.SplitVariables(value)
-	if len(names) != 1 || literals[0]+literals[1] != "" {
-		return "", false
-	}
-	return names[0], true
 }

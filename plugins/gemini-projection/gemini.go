@@ -2,15 +2,20 @@
 package geminiprojection
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/clawmcp/clawmcp/sdk"
 )
+
+// defaultTimeout is that of an entry without one. The one key bounds both connecting and calls.
+const defaultTimeout = 10 * time.Minute
 
 // New returns the projection.
 func New() sdk.Projector { return projector{sdk.JSONFile{Section: "mcpServers"}} }
@@ -25,6 +30,7 @@ func (p projector) Describe(context.Context) (sdk.Client, error) {
 		Section: p.Section,
 		// Gemini cuts the middle out of a name over 63 characters.
 		ToolNameLimit: 63 - len("mcp_clawmcp_"),
+		Reexpands:     true,
 	}, nil
 }
 
@@ -69,7 +75,10 @@ func project(s sdk.Server) (any, []string, error) {
 	}
 	s, err := s.Respell(sdk.Spelling{Reference: "${%s}", Special: "$"})
 	maps.Copy(env, s.Env)
-	timeout := max(s.ConnectTimeout, s.RequestTimeout)
+	timeout := s.RequestTimeout
+	if s.ConnectTimeout > cmp.Or(timeout, defaultTimeout) {
+		timeout = s.ConnectTimeout
+	}
 	return entry{s.Type(), s.Command, s.Args, env, s.Cwd, s.URL, s.Headers, timeout.Milliseconds(), s.Include, s.Exclude}, nil, err
 }
 

@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/clients"
+	"github.com/clawmcp/clawmcp/host/plugins"
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/term"
+)
+
+// projectors returns the plugin host, once sure that it has a projection for each of these runtimes.
+func (a *app) projectors(runtimes []string) (*plugins.Host, error) {
+	host, err := a.plugins()
+	if err != nil {
+		return nil, err
+	}
+	known := host.Names(plugins.Projection)
+	for _, name := range runtimes {
+		if slices.Contains(known, name) {
+			continue
+		}
+		if nearest := registry.Nearest(name, known); nearest != "" {
+			return nil, fmt.Errorf("there is no runtime %q; did you mean %s?", name, nearest)
+		}
+		return nil, fmt.Errorf("there is no runtime %q, only %s; `clawmcp plugins install` adds others", name, strings.Join(known, ", "))
+	}
+	return host, nil
+}
+
+func (a *app) completeRuntime(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if err := a.applyGlobalFlags(); err != nil { // completion runs no hooks
+		return nil, cobra.ShellCompDirectiveError
+	}
+	host, err := a.plugins()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	given := func(name string) bool { return slices.Contains(args, name) }
+	return slices.DeleteFunc(host.Names(plugins.Projection), given), cobra.ShellCompDirectiveNoFileComp
+}
+
+func projectionFlags(cmd *cobra.Command, options *clients.Options) {
+	cmd.Flags().StringVar(&options.Agent, "agent", "", "project for the OpenClaw agent `ID`: its Codex servers and its tool policy")
+	cmd.Flags().BoolVar(&options.ViaProxy, "via-proxy", false, "write one entry, clawmcp's proxy, that serves every server")
+}
+
+// printReports prints what sync or import did, and then closing. It fails if any of that was not as asked.
+func (a *app) printReports(reports []clients.Report, dryRun bool, closing string) error {
+	ok := !slices.ContainsFunc(reports, func(r clients.Report) bool { return !r.OK() })
+	for i := range reports {
+		reports[i].Rewrite(a.safe)
+	}
+	if a.json {
+		if err := a.printJSON(map[string]any{"ok": ok, "dryRun": dryRun, "clients": reports}); err != nil {
+			return err
+		}
+	} else {
+		for _, report := range reports {
+			a.printReport(report)
+		}
+		if dryRun {
+			closing = "That was a dry run; nothing was written."
+		}
+		fmt.Fprintln(a.out, closing)
+	}
+	if !ok {
+		return errReported
+	}
+	return nil
+}
+
+func (a *app) printReport(r clients.Report) {
+	title := cmp.Or(r.Title, r.Client, "File")
+	if r.Error != "" {
+		fmt.Fprintln(a.errOut, a.errOut.Paint(term.Red, "clawmcp:"), strings.TrimSpace(title+" "+r.Path)+":", r.Error)
+		return
+	}
+	fmt.Fprintln(a.out, a.out.Paint(term.Bold, title), r.Path)
+	quiet := func(o clients.Outcome) bool {
+		return o.Action == clients.Unchanged && len(o.Dropped) == 0 && !a.verbose
+	}
+	shown, width := slices.DeleteFunc(slices.Clone(r.Outcomes), quiet), 0
+	for _, o := range shown {
+		width = max(width, min(runewidth.StringWidth(term.Line(o.Name)), 30))
+	}
+	for _, o := range shown {
+		a.printOutcome(o, width)
+	}
+	if unchanged := len(r.Outcomes) - len(shown); unchanged > 0 {
+		fmt.Fprintln(a.out, " ", a.out.Paint(term.Dim, count(unchanged, "server")+" unchanged"))
+	} else if len(shown) == 0 {
+		fmt.Fprintln(a.out, " ", a.out.Paint(term.Dim, "no servers"))
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintln(a.out, "  note:", term.Line(note))
+	}
+	if r.Backup != "" {
+		fmt.Fprintln(a.out, " ", a.out.Paint(term.Dim, "backup: "+r.Backup))
+	}
+	for line := range strings.Lines(r.Diff) {
+		style := map[byte]term.Style{'+': term.Green, '-': term.Red, '@': term.Cyan}[line[0]]
+		fmt.Fprintln(a.out, a.out.Paint(style, strings.TrimSuffix(line, "\n")))
+	}
+	fmt.Fprintln(a.out)
+}
+
+func (a *app) printOutcome(o clients.Outcome, width int) {
+	style := term.Dim
+	switch {
+	case o.Bad():
+		style = term.Red
+	case o.Changes():
+		style = term.Green
+	case o.Action == clients.Kept:
+		style = term.Yellow
+	}
+	action := a.out.Paint(style, fmt.Sprintf("%-9s", o.Action))
+	line := fmt.Sprintf("  %s  %s  %s", action, runewidth.FillRight(term.Line(o.Name), width), term.Line(o.Summary()))
+	fmt.Fprintln(a.out, strings.TrimRight(line, " "))
+	for _, remark := range o.Remarks() {
+		fmt.Fprintf(a.out, "%15s%s\n", "", a.out.Paint(term.Yellow, term.Line(remark)))
+	}
+}
+
+// changed counts the entries that reports have written.
+func changed(reports []clients.Report) (n int) {
+	for _, report := range reports {
+		for _, outcome := range report.Outcomes {
+			if outcome.Changes() {
+				n++
+			}
+		}
+	}
+	return n
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/clients"
+	"github.com/clawmcp/clawmcp/host/plugins"
+)
+
+func (a *app) syncCommand() *cobra.Command {
+	var sync clients.Sync
+	var remove bool
+	cmd := &cobra.Command{
+		Use:   "sync [RUNTIME...]",
+		Short: "Write the servers into the files of Claude Code, Gemini CLI and Codex",
+		Long: `Brings each client's own file in step with the registry; with no RUNTIME, every client that
+is installed. It touches only the entries that it put there, keeps comments, makes a
+backup, and never copies a literal secret.`,
+		Example: `  clawmcp sync --dry-run
+  clawmcp sync claude codex
+  clawmcp import && clawmcp sync --adopt
+  clawmcp sync --via-proxy
+  clawmcp sync --remove`,
+		ValidArgsFunction: a.completeRuntime,
+		RunE: func(cmd *cobra.Command, runtimes []string) error {
+			if remove && sync.Options != (clients.Options{}) {
+				return usageError(cmd, "--remove takes out every entry of sync's, so it goes with neither --via-proxy nor --agent")
+			}
+			slices.Sort(runtimes)
+			host, err := a.projectors(slices.Compact(slices.Clone(runtimes)))
+			if err != nil {
+				return err
+			}
+			if sync.Projectors = host.Projector; remove {
+				return a.unsync(cmd.Context(), sync, runtimes)
+			}
+			return a.sync(cmd.Context(), sync, slices.Compact(runtimes), host.Names(plugins.Projection))
+		},
+	}
+	projectionFlags(cmd, &sync.Options)
+	cmd.Flags().BoolVar(&sync.DryRun, "dry-run", false, "show the difference and write nothing")
+	cmd.Flags().BoolVar(&sync.Adopt, "adopt", false, "take over entries that were imported from the file, or edited in it since a sync")
+	cmd.Flags().BoolVar(&remove, "remove", false, "take sync's entries out again, and put back those that it adopted")
+	return a.jsonFlag(cmd)
+}
+
+func (a *app) sync(ctx context.Context, sync clients.Sync, named, known []string) error {
+	reg, err := a.registry()
+	if err != nil {
+		return err
+	}
+	var reports []clients.Report
+	if len(named) > 0 {
+		reports = sync.Run(ctx, reg, named, false)
+	} else if reports = sync.Run(ctx, reg, known, true); len(reports) == 0 {
+		return errors.New("none of " + strings.Join(known, ", ") + " seems to be installed; name one to write its file anyway, as in `clawmcp sync claude`")
+	}
+	return a.printReports(reports, sync.DryRun, syncSummary(reports))
+}
+
+func (a *app) unsync(ctx context.Context, sync clients.Sync, runtimes []string) error {
+	paths, err := a.paths()
+	if err != nil {
+		return err
+	}
+	reports := sync.Remove(ctx, paths, runtimes)
+	return a.printReports(reports, sync.DryRun, syncSummary(reports))
+}
+
+func syncSummary(reports []clients.Report) string {
+	if n := changed(reports); n > 0 {
+		return fmt.Sprintf("Made %s. A client that is running sees that when it restarts.", count(n, "change"))
+	}
+	return "Nothing was changed."
+}
