@@ -34,18 +34,18 @@ func parseChallenge(headers ...string) challenge {
 
 // askChallenge gets the server's challenge by asking, with no token, for something that changes nothing.
 // It lists tools because some servers let anyone initialize.
-func (p *provider) askChallenge(ctx context.Context) (challenge, error) {
+func (f *flow) askChallenge(ctx context.Context) (challenge, error) {
 	method, body := http.MethodPost, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
-	if p.server.Transport == registry.SSE {
+	if f.server.Transport == registry.SSE {
 		method, body = http.MethodGet, ""
 	}
-	request, err := http.NewRequestWithContext(ctx, method, p.url.String(), strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, f.url.String(), strings.NewReader(body))
 	if err != nil {
 		return challenge{}, withoutURL(err)
 	}
 	request.Header.Set("Accept", "application/json, text/event-stream")
 	request.Header.Set("Content-Type", "application/json")
-	response, err := p.http.Do(request)
+	response, err := f.http.Do(request)
 	if err != nil {
 		return challenge{}, fmt.Errorf("cannot reach the server: %w", withoutURL(err))
 	}

@@ -33,14 +33,14 @@ type client struct {
 
 // chooseClient picks who to log in as, and the redirect address that goes with it: a pre-registered
 // client, else a metadata document, else the stored registration if it will do, else a new one.
-func (p *provider) chooseClient(ctx context.Context, e *entry, found *discovery, scope string) (*client, string, error) {
-	settings := p.server.OAuth
+func (f *flow) chooseClient(ctx context.Context, e *entry, found *discovery, scope string) (*client, string, error) {
+	settings := f.server.OAuth
 	redirect := cmp.Or(settings.RedirectURL, defaultRedirect)
 	switch {
 	case settings.ClientID != "":
 		if e.Client != nil && e.Client.ID == settings.ClientID && e.Discovery != nil && !sameIssuer(e.Discovery.Issuer, found.Issuer) {
 			return nil, "", fmt.Errorf("the configured client belongs to the provider %s, but the server now names %s; if that is right, run %s first",
-				p.store.quote(e.Discovery.Issuer), p.store.quote(found.Issuer), command("logout", p.server))
+				f.store.quote(e.Discovery.Issuer), f.store.quote(found.Issuer), command("logout", f.server))
 		}
 		return &client{ID: settings.ClientID, Secret: settings.ClientSecret}, redirect, nil
 	case settings.ClientMetadataURL != "" && found.Provider.MetadataDocuments:
@@ -58,7 +58,7 @@ func (p *provider) chooseClient(ctx context.Context, e *entry, found *discovery,
 			return stored.Client, redirect, nil
 		}
 	}
-	return p.register(ctx, found.Provider, wanted, scope)
+	return f.register(ctx, found.Provider, wanted, scope)
 }
 
 // serves reports whether a stored dynamic registration is good for a new login.
@@ -71,8 +71,8 @@ func (id identity) serves(issuer, redirect, scope string) bool {
 }
 
 // register makes a new client with the first of the redirect addresses that the provider takes.
-func (p *provider) register(ctx context.Context, metadata *providerMetadata, redirects []string, scope string) (*client, string, error) {
-	advice := "register a client with the redirect URL " + redirects[0] + ", then run " + command("configure", p.server, "--oauth-client-id", "ID")
+func (f *flow) register(ctx context.Context, metadata *providerMetadata, redirects []string, scope string) (*client, string, error) {
+	advice := "register a client with the redirect URL " + redirects[0] + ", then run " + command("configure", f.server, "--oauth-client-id", "ID")
 	if metadata.RegistrationURL == "" {
 		return nil, "", errors.New("the provider does not register clients by itself; " + advice)
 	}
@@ -93,12 +93,12 @@ func (p *provider) register(ctx context.Context, metadata *providerMetadata, red
 		if address, _ := url.Parse(redirect); address.Scheme == "https" && !loopback(address) {
 			request.ApplicationType = "web"
 		}
-		answer, err := oauthex.RegisterClient(ctx, metadata.RegistrationURL, request, p.http)
+		answer, err := oauthex.RegisterClient(ctx, metadata.RegistrationURL, request, f.http)
 		if err == nil {
-			p.store.redactor.Add(answer.ClientSecret)
+			f.store.redactor.Add(answer.ClientSecret)
 			return registered(request, answer), redirect, nil
 		}
-		reason = cmp.Or(reason, p.registrationReason(err))
+		reason = cmp.Or(reason, f.registrationReason(err))
 		if !strings.Contains(reason, "redirect_uri") && !strings.Contains(reason, "invalid_client_metadata") {
 			break
 		}
@@ -120,13 +120,13 @@ func registered(request *oauthex.ClientRegistrationMetadata, answer *oauthex.Cli
 	return c
 }
 
-func (p *provider) registrationReason(err error) string {
+func (f *flow) registrationReason(err error) string {
 	if refused, ok := errors.AsType[*oauthex.ClientRegistrationError](err); ok {
-		return cmp.Or(p.store.quote(refused.ErrorCode, refused.ErrorDescription), "HTTP 400")
+		return cmp.Or(f.store.quote(refused.ErrorCode, refused.ErrorDescription), "HTTP 400")
 	}
 	// The library quotes an answer that it cannot read, and that may hold the new secret.
 	if text := err.Error(); strings.Contains(text, `"client_secret"`) {
 		return "its answer is malformed"
 	}
-	return p.store.quote(withoutURL(err).Error())
+	return f.store.quote(withoutURL(err).Error())
 }

@@ -50,13 +50,13 @@ func (s *Store) Finish(ctx context.Context, server *registry.Server, codeOrURL s
 }
 
 func (s *Store) finish(ctx context.Context, server *registry.Server, answer response) error {
-	p, err := s.provider(server)
+	f, err := s.newFlow(server)
 	if err != nil {
 		return err
 	}
-	defer p.close()
+	defer f.close()
 	_, err = s.update(ctx, server, func(e *entry) error {
-		if err := p.redeem(ctx, e, answer); err != nil {
+		if err := f.redeem(ctx, e, answer); err != nil {
 			return fmt.Errorf("%w; run %s to start again", err, command("login", server))
 		}
 		return nil
@@ -65,7 +65,7 @@ func (s *Store) finish(ctx context.Context, server *registry.Server, answer resp
 }
 
 // redeem checks the provider's response against the login in progress and trades its code for tokens.
-func (p *provider) redeem(ctx context.Context, e *entry, answer response) error {
+func (f *flow) redeem(ctx context.Context, e *entry, answer response) error {
 	as, request := e.pendingIdentity(), e.request()
 	if e.Verifier == "" || as.Client == nil || as.Discovery == nil {
 		if e.Tokens != nil {
@@ -73,10 +73,10 @@ func (p *provider) redeem(ctx context.Context, e *entry, answer response) error 
 		}
 		return errors.New("no login is in progress")
 	}
-	if err := p.checkResponse(answer, request.Get("state"), as.Discovery); err != nil {
+	if err := f.checkResponse(answer, request.Get("state"), as.Discovery); err != nil {
 		return err
 	}
-	granted, err := p.grant(ctx, as, url.Values{
+	granted, err := f.grant(ctx, as, url.Values{
 		"grant_type":    {"authorization_code"},
 		"code":          {answer.Get("code")},
 		"code_verifier": {e.Verifier},
@@ -107,7 +107,7 @@ func (e *entry) forgetClient(refused *client) {
 
 // checkResponse holds a response to RFC 6749 and RFC 9207. The issuer comes before the
 // error, whose text is not to be trusted until then.
-func (p *provider) checkResponse(answer response, state string, found *discovery) error {
+func (f *flow) checkResponse(answer response, state string, found *discovery) error {
 	issuer, promised := found.Issuer, false
 	if found.Provider != nil {
 		issuer, promised = found.Provider.Issuer, found.Provider.SendsIssuer
@@ -118,11 +118,11 @@ func (p *provider) checkResponse(answer response, state string, found *discovery
 	case !answer.bare && answer.Get("state") != state:
 		return errWrongState
 	case answer.Has("iss") && answer.Get("iss") != issuer:
-		return fmt.Errorf("the response names the issuer (iss) %q, but the login was begun with %q", p.store.quote(answer.Get("iss")), p.store.quote(issuer))
+		return fmt.Errorf("the response names the issuer (iss) %q, but the login was begun with %q", f.store.quote(answer.Get("iss")), f.store.quote(issuer))
 	case !answer.bare && promised && !answer.Has("iss"):
 		return errors.New("the response lacks the issuer (iss) that this provider promises to send")
 	case answer.Has("error"):
-		return fmt.Errorf("the provider refused (%s)", p.store.quote(answer.Get("error"), answer.Get("error_description"), answer.Get("error_uri")))
+		return fmt.Errorf("the provider refused (%s)", f.store.quote(answer.Get("error"), answer.Get("error_description"), answer.Get("error_uri")))
 	case answer.Get("code") == "":
 		return errors.New("the code is empty")
 	}

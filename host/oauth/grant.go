@@ -32,15 +32,15 @@ func (r *refusal) aboutClient() bool {
 }
 
 // grant trades a code or a refresh token for tokens.
-func (p *provider) grant(ctx context.Context, as identity, form url.Values) (*tokens, error) {
-	metadata, err := p.tokenEndpoint(ctx, as.Discovery)
+func (f *flow) grant(ctx context.Context, as identity, form url.Values) (*tokens, error) {
+	metadata, err := f.tokenEndpoint(ctx, as.Discovery)
 	if err != nil {
 		return nil, err
 	}
-	form.Set("resource", p.resource(as.Discovery))
+	form.Set("resource", f.resource(as.Discovery))
 	// This package sends any grant with any parameter; oauth2.Config cannot put resource on a refresh.
 	exchange := clientcredentials.Config{ClientID: as.Client.ID, ClientSecret: as.Client.Secret, TokenURL: metadata.TokenURL, EndpointParams: form}
-	if settings := p.server.OAuth; settings.ClientID == as.Client.ID && unsetIn(p.server, settings.ClientSecret) == "" {
+	if settings := f.server.OAuth; settings.ClientID == as.Client.ID && unsetIn(f.server, settings.ClientSecret) == "" {
 		exchange.ClientSecret = cmp.Or(settings.ClientSecret, as.Client.Secret) // it may have been rotated
 	}
 	// The style is never left to the library, which would find it out by sending a single-use token twice.
@@ -51,9 +51,9 @@ func (p *provider) grant(ctx context.Context, as identity, form url.Values) (*to
 	case noSecret:
 		exchange.ClientSecret = ""
 	}
-	token, err := exchange.Token(context.WithValue(ctx, oauth2.HTTPClient, p.http))
+	token, err := exchange.Token(context.WithValue(ctx, oauth2.HTTPClient, f.http))
 	if err != nil {
-		return nil, p.grantError(metadata.TokenURL, err)
+		return nil, f.grantError(metadata.TokenURL, err)
 	}
 	granted := &tokens{Access: token.AccessToken, Type: token.Type(), Refresh: token.RefreshToken}
 	granted.ID, _ = token.Extra("id_token").(string)
@@ -61,17 +61,17 @@ func (p *provider) grant(ctx context.Context, as identity, form url.Values) (*to
 	if !token.Expiry.IsZero() {
 		granted.ExpiresIn = time.Until(token.Expiry).Round(time.Second).Seconds()
 	}
-	p.store.redactor.Add(granted.Access, granted.Refresh, granted.ID)
+	f.store.redactor.Add(granted.Access, granted.Refresh, granted.ID)
 	return granted, nil
 }
 
 // tokenEndpoint returns the provider's metadata. OpenClaw also logs in to providers that
 // publish none, at the endpoints that MCP 2025-03-26 assumes.
-func (p *provider) tokenEndpoint(ctx context.Context, found *discovery) (*providerMetadata, error) {
+func (f *flow) tokenEndpoint(ctx context.Context, found *discovery) (*providerMetadata, error) {
 	if found.Provider != nil {
 		return found.Provider, nil
 	}
-	metadata, err := p.providerMetadata(ctx, found.Issuer)
+	metadata, err := f.providerMetadata(ctx, found.Issuer)
 	if issuer, _ := url.Parse(found.Issuer); errors.Is(err, errNoDocument) {
 		return &providerMetadata{TokenURL: origin(issuer) + "/token"}, nil
 	}
@@ -79,22 +79,22 @@ func (p *provider) tokenEndpoint(ctx context.Context, found *discovery) (*provid
 }
 
 // resource is the RFC 8707 name of the server: its own word for itself, else its URL without the query, which may hold a secret.
-func (p *provider) resource(found *discovery) string {
+func (f *flow) resource(found *discovery) string {
 	if found.Resource != nil {
 		return found.Resource.Resource
 	}
-	return origin(p.url) + p.url.EscapedPath()
+	return origin(f.url) + f.url.EscapedPath()
 }
 
-func (p *provider) grantError(endpoint string, err error) error {
+func (f *flow) grantError(endpoint string, err error) error {
 	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
-		return errors.New(p.store.quote("no token from "+endpoint, withoutURL(err).Error()))
+		return errors.New(f.store.quote("no token from "+endpoint, withoutURL(err).Error()))
 	}
-	reason := p.store.quote(answer.ErrorCode, answer.ErrorDescription, answer.ErrorURI)
+	reason := f.store.quote(answer.ErrorCode, answer.ErrorDescription, answer.ErrorURI)
 	text := fmt.Sprintf("the provider refused (%s)", reason)
 	if reason == "" {
-		text = p.store.quote("the provider answered HTTP "+answer.Response.Status, string(answer.Body))
+		text = f.store.quote("the provider answered HTTP "+answer.Response.Status, string(answer.Body))
 	}
 	return &refusal{status: answer.Response.StatusCode, code: answer.ErrorCode, text: text}
 }

@@ -70,12 +70,12 @@ func (s *Store) Begin(ctx context.Context, server *registry.Server) (*Login, err
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.provider(server)
+	f, err := s.newFlow(server)
 	if err != nil {
 		return nil, err
 	}
-	defer p.close()
-	found, demand, err := p.discover(ctx, stored.Challenge)
+	defer f.close()
+	found, demand, err := f.discover(ctx, stored.Challenge)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (s *Store) Begin(ctx context.Context, server *registry.Server) (*Login, err
 		return nil, fmt.Errorf("the provider %s does not announce PKCE with S256, without which a login is not safe", s.quote(found.Issuer))
 	}
 	scope := chooseScope(server.OAuth.Scope, demand, found, stored)
-	client, redirect, err := p.chooseClient(ctx, stored, found, scope)
+	client, redirect, err := f.chooseClient(ctx, stored, found, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (s *Store) Begin(ctx context.Context, server *registry.Server) (*Login, err
 	login := &Login{store: s, server: server, state: rand.Text(), redirect: redirect}
 	as, verifier := identity{client, found}, oauth2.GenerateVerifier()
 	s.redactor.Add(verifier)
-	login.URL = p.authorizationURL(as, redirect, scope, login.state, verifier)
+	login.URL = f.authorizationURL(as, redirect, scope, login.state, verifier)
 	_, err = s.update(ctx, server, func(e *entry) error {
 		e.Verifier, e.AuthorizationURL, e.RedirectURL = verifier, login.URL, redirect
 		if login.replaces = e.accessToken(); e.Tokens == nil {
@@ -127,8 +127,8 @@ func chooseScope(configured string, demand challenge, found *discovery, e *entry
 	return joinScopes(scope)
 }
 
-func (p *provider) authorizationURL(as identity, redirect, scope, state, verifier string) string {
-	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", p.resource(as.Discovery))}
+func (f *flow) authorizationURL(as identity, redirect, scope, state, verifier string) string {
+	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", f.resource(as.Discovery))}
 	if hasScope(scope, "offline_access") {
 		options = append(options, oauth2.SetAuthURLParam("prompt", "consent")) // OpenID Connect ignores the scope otherwise
 	}

@@ -42,15 +42,20 @@ func (s *Store) readNotes(key string, e *entry) error {
 	if text == nil {
 		return err
 	}
-	var stored notes
-	err = json.Unmarshal(text, &stored)
-	if stored.Version > notesVersion {
-		return unknownVersion(s.notesFile(key), stored.Version)
+	var head struct {
+		Version int `json:"version"`
 	}
-	if err == nil && stored.Token == fingerprint(e.accessToken()) { // damaged notes are not worth a login
+	if json.Unmarshal(text, &head) == nil && head.Version > notesVersion {
+		return unknownVersion(s.notesFile(key), head.Version)
+	}
+	var stored notes
+	if json.Unmarshal(text, &stored) != nil {
+		return nil // damaged notes are not worth a login
+	}
+	if stored.Token == fingerprint(e.accessToken()) {
 		e.notes.trouble = stored.trouble
 	}
-	if err == nil && stored.Next.Client != nil && stored.NextState == e.request().Get("state") {
+	if stored.Next.Client != nil && stored.NextState == e.request().Get("state") {
 		e.notes.Next, e.notes.NextState = stored.Next, stored.NextState
 		s.redactor.Add(stored.Next.Client.Secret)
 	}

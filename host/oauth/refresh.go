@@ -59,21 +59,21 @@ func (s *Store) refresh(ctx context.Context, server *registry.Server, e *entry) 
 	if e.Tokens.Refresh == "" || e.Client == nil {
 		return &refusal{text: "the server no longer accepts the token, and the provider gave no way to refresh it"}
 	}
-	p, err := s.provider(server)
+	f, err := s.newFlow(server)
 	if err != nil {
 		return err
 	}
-	defer p.close()
+	defer f.close()
 	found := e.Discovery
 	if found == nil { // OpenClaw drops it when a server names other metadata
-		if found, _, err = p.discover(ctx, e.Challenge); err != nil {
+		if found, _, err = f.discover(ctx, e.Challenge); err != nil {
 			return err
 		}
 	}
 	if issuer := e.tokensIssuer(); !sameIssuer(issuer, found.Issuer) {
 		return &refusal{text: s.quote("the server now uses the provider " + found.Issuer + ", which did not issue the stored token")}
 	}
-	granted, err := p.grant(ctx, identity{e.Client, found}, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {e.Tokens.Refresh}})
+	granted, err := f.grant(ctx, identity{e.Client, found}, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {e.Tokens.Refresh}})
 	if err != nil {
 		return err
 	}

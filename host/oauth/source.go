@@ -63,10 +63,10 @@ func (src *Source) Rejected(ctx context.Context, token string, status int, heade
 // await gets a token other than rejected. The work is shared between callers and outlives
 // them, because a refresh that is given up halfway may have spent the only refresh token.
 func (src *Source) await(ctx context.Context, rejected string) (string, error) {
-	done := make(chan singleflight.Result, 1)
-	src.store.renewals.Go(func() {
-		token, err, _ := src.flight.Do(rejected, func() (any, error) { return src.fetch(context.WithoutCancel(ctx), rejected) })
-		done <- singleflight.Result{Val: token, Err: err}
+	done := src.flight.DoChan(rejected, func() (any, error) {
+		src.store.renewing.RLock()
+		defer src.store.renewing.RUnlock()
+		return src.fetch(context.WithoutCancel(ctx), rejected)
 	})
 	select {
 	case result := <-done:

@@ -29,8 +29,8 @@ type Store struct {
 	db       *database // the state database, which holds the logins if it has their table
 	agentDB  *database // the main agent's, for auth profiles
 
-	writes   atomic.Int64   // counts this process's changes, so that its sources see them at once
-	renewals sync.WaitGroup // refreshes in flight
+	writes   atomic.Int64 // counts this process's changes, so that its sources see them at once
+	renewing sync.RWMutex // read-locked by each refresh in flight
 }
 
 // Open returns the store under paths. It touches no file until it is used, and
@@ -47,7 +47,7 @@ func Open(paths config.Paths, redactor *redact.Redactor) *Store {
 // Close lets refreshes in flight save their result, since the token that they spent may be single-use.
 func (s *Store) Close() error {
 	done := make(chan struct{})
-	go func() { s.renewals.Wait(); close(done) }()
+	go func() { s.renewing.Lock(); close(done); s.renewing.Unlock() }()
 	select {
 	case <-done:
 	case <-time.After(closeGrace):

@@ -15,9 +15,9 @@ import (
 
 const maxRedirects = 5
 
-// A provider makes the HTTP requests of one server's OAuth. As a RoundTripper it keeps the
+// A flow makes the HTTP requests of one server's OAuth. As a RoundTripper it keeps the
 // server's own headers and TLS settings for the server's origin, on every hop of a redirect.
-type provider struct {
+type flow struct {
 	store  *Store
 	server *registry.Server
 	url    *url.URL // the server's
@@ -25,55 +25,55 @@ type provider struct {
 	own    *http.Transport // toward the server's origin
 }
 
-func (s *Store) provider(server *registry.Server) (*provider, error) {
+func (s *Store) newFlow(server *registry.Server) (*flow, error) {
 	address, err := url.Parse(server.URL)
 	if err != nil {
 		return nil, fmt.Errorf("the server's URL: %w", withoutURL(err))
 	}
 	address.User, address.Fragment = nil, ""
-	p := &provider{store: s, server: server, url: address, own: http.DefaultTransport.(*http.Transport).Clone()}
-	p.http = &http.Client{Transport: p, CheckRedirect: checkRedirect, Timeout: cmp.Or(server.RequestTimeout, registry.DefaultRequestTimeout)}
-	p.own.TLSClientConfig = &tls.Config{InsecureSkipVerify: server.Insecure}
+	f := &flow{store: s, server: server, url: address, own: http.DefaultTransport.(*http.Transport).Clone()}
+	f.http = &http.Client{Transport: f, CheckRedirect: checkRedirect, Timeout: cmp.Or(server.RequestTimeout, registry.DefaultRequestTimeout)}
+	f.own.TLSClientConfig = &tls.Config{InsecureSkipVerify: server.Insecure}
 	if server.ClientCert != "" {
 		pair, err := tls.LoadX509KeyPair(server.ClientCert, cmp.Or(server.ClientKey, server.ClientCert))
 		if err != nil {
 			return nil, fmt.Errorf("the client certificate: %w", err)
 		}
-		p.own.TLSClientConfig.Certificates = []tls.Certificate{pair}
+		f.own.TLSClientConfig.Certificates = []tls.Certificate{pair}
 	}
 	s.redactor.Add(server.OAuth.ClientSecret)
-	return p, nil
+	return f, nil
 }
 
-func (p *provider) close() { p.own.CloseIdleConnections() }
+func (f *flow) close() { f.own.CloseIdleConnections() }
 
 // RoundTrip implements [http.RoundTripper].
-func (p *provider) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := p.checkSecure(request.URL); err != nil {
+func (f *flow) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := f.checkSecure(request.URL); err != nil {
 		return nil, err
 	}
 	request = request.Clone(request.Context())
 	request.Header.Set("User-Agent", "clawmcp")
 	request.Header.Set("Accept", cmp.Or(request.Header.Get("Accept"), "application/json"))
 	request.Header.Del("Referer") // after a redirect it is the server's URL, which may hold a secret
-	if origin(request.URL) != origin(p.url) {
+	if origin(request.URL) != origin(f.url) {
 		return http.DefaultTransport.RoundTrip(request)
 	}
-	for name, value := range p.server.Headers {
+	for name, value := range f.server.Headers {
 		if name = http.CanonicalHeaderKey(name); name != "Authorization" && name != "Accept" && name != "Content-Type" {
 			request.Header.Set(name, value)
 		}
 	}
-	return p.own.RoundTrip(request)
+	return f.own.RoundTrip(request)
 }
 
 // checkSecure allows plain HTTP only where the user's own URL already does: on its host, or within this machine.
-func (p *provider) checkSecure(address *url.URL) error {
-	sameHost := p.url.Scheme == "http" && strings.EqualFold(address.Hostname(), p.url.Hostname())
-	if address.Scheme == "https" || address.Scheme == "http" && (sameHost || loopback(address) && loopback(p.url)) {
+func (f *flow) checkSecure(address *url.URL) error {
+	sameHost := f.url.Scheme == "http" && strings.EqualFold(address.Hostname(), f.url.Hostname())
+	if address.Scheme == "https" || address.Scheme == "http" && (sameHost || loopback(address) && loopback(f.url)) {
 		return nil
 	}
-	return fmt.Errorf("%s is not an https address", p.store.quote(address.Scheme+"://"+address.Host))
+	return fmt.Errorf("%s is not an https address", f.store.quote(address.Scheme+"://"+address.Host))
 }
 
 // checkRedirect stops a request with a body, which may hold a secret, from leaving its origin.
