@@ -86,6 +86,20 @@ func (r Report) Count() (offered, filtered int) {
 	return offered, filtered
 }
 
+// ToolNames lists every name that the server's filter could match.
+func (r Report) ToolNames() []string {
+	var names []string
+	for _, tool := range r.Tools {
+		names = append(names, tool.String("name"))
+	}
+	for _, u := range utilities {
+		if r.Info.Offers(u.kind) {
+			names = append(names, u.name)
+		}
+	}
+	return names
+}
+
 // ApprovalHint is a note, or "", on a server whose tools Codex cannot judge for lack of annotations.
 func (r Report) ApprovalHint() string {
 	annotated := func(tool *Tool) bool {

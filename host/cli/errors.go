@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -50,8 +52,26 @@ func (a *app) fail(ctx context.Context, err error) int {
 	return status
 }
 
+func unknownCommand(parent *cobra.Command, typed string) error {
+	var names []string
+	name := typed
+	for _, cmd := range parent.Commands() {
+		if names = append(names, cmd.Name()); slices.Contains(cmd.SuggestFor, name) {
+			names, name = []string{cmd.Name()}, cmd.Name()
+			break
+		}
+	}
+	if nearest := registry.Nearest(name, names); nearest != "" {
+		return fmt.Errorf("unknown command %q; did you mean `%s %s`?", typed, parent.CommandPath(), nearest)
+	}
+	return fmt.Errorf("unknown command %q; run `%s --help` to see them", name, parent.CommandPath())
+}
+
 // flagError adds the nearest flag and the command's usage to a parsing error.
 func flagError(cmd *cobra.Command, err error) error {
+	if cmd.HasSubCommands() && cmd.Flags().NArg() > 0 { // the flag may be right for the command that was meant
+		return unknownCommand(cmd, cmd.Flags().Arg(0))
+	}
 	problem := err.Error()
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
@@ -61,6 +81,8 @@ func flagError(cmd *cobra.Command, err error) error {
 		} else if nearest := registry.Nearest(unknown.GetSpecifiedName(), names); nearest != "" {
 			problem += "; did you mean --" + nearest + "?"
 		}
+	} else if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok { // its own text quotes the value, which may be a secret
+		problem = fmt.Sprintf("bad value for --%s: %v", invalid.GetFlag().Name, invalid.Unwrap())
 	}
 	return usageError(cmd, problem)
 }

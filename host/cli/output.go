@@ -58,13 +58,7 @@ func escapeControls(encoded string) string {
 	return out.String()
 }
 
-// count spells a number of things: "1 tool", "2 tools".
-func count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprintf("%d %s", n, thing)
-}
+var count = term.Count
 
 // A logWriter makes each log message safe on its way to stderr.
 type logWriter struct{ a *app }

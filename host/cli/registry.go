@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -36,21 +35,6 @@ func (a *app) server(name string) (*registry.Server, error) {
 		return nil, err
 	}
 	return reg.Find(name)
-}
-
-// editor saves changes to the registry.
-func (a *app) editor() (registry.Editor, error) {
-	paths, err := a.paths()
-	return registry.Editor{Paths: paths, Redactor: a.redactor}, err
-}
-
-// update saves one change to the registry, and returns the config's path.
-func (a *app) update(ctx context.Context, change func(*registry.Draft) error) (string, error) {
-	editor, err := a.editor()
-	if err != nil {
-		return "", err
-	}
-	return editor.Paths.File, editor.Update(ctx, change)
 }
 
 // chosen returns the server that an optional NAME argument names, or else all of them, sorted.

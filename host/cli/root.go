@@ -28,13 +28,16 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func (a *app) addCommands(root *cobra.Command) {
-	addGroup(root, "Manage servers:", a.importCommand()) // list, show, add, set, configure, tools, unset
+	addGroup(root, "Manage servers:",
+		a.listCommand(), a.showCommand(), a.addCommand(), a.setCommand(), a.configureCommand(), a.toolsCommand(), a.unsetCommand(), a.importCommand())
 
-	addGroup(root, "Check and use them:", a.probeCommand(), a.describeCommand(), a.callCommand(), a.loginCommand(), a.logoutCommand()) // status, doctor
+	addGroup(root, "Check and use them:",
+		a.statusCommand(), a.doctorCommand(), a.probeCommand(), a.describeCommand(), a.callCommand(), a.loginCommand(), a.logoutCommand())
 
-	addGroup(root, "Serve them to clients:", a.serveCommand(), a.proxyCommand(), a.exportCommand(), a.syncCommand(), a.logsCommand()) // serve, ui, reload
+	addGroup(root, "Serve them to clients:",
+		a.serveCommand(), a.proxyCommand(), a.exportCommand(), a.syncCommand(), a.logsCommand(), a.reloadCommand())
 
-	addGroup(root, "Settings:", a.pluginsCommand()) // config, security
+	addGroup(root, "Settings:", a.configCommand(), a.securityCommand(), a.pluginsCommand())
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
@@ -72,7 +75,20 @@ It stands in for "openclaw mcp", with or without OpenClaw installed.`,
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "show more, and log details to stderr")
 	flags.BoolVar(&a.noColour, "no-color", false, "print without colour")
 	a.addCommands(root)
-	return root
+	return parent(root)
+}
+
+// parent makes cmd a group of subcommands. Left to cobra, a mistyped one would print the help and succeed.
+func parent(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(children...)
+	cmd.Args = cobra.ArbitraryArgs
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		return unknownCommand(cmd, args[0])
+	}
+	return cmd
 }
 
 // withoutMCPWord drops the "mcp" of "openclaw mcp …", which global flags may precede.

@@ -62,7 +62,7 @@ func (d *Draft) Set(name string, entry *json5.Node) error {
 		return fmt.Errorf("server %q: %w", name, err)
 	}
 	if entry.Get("disabled") != nil && stored.Get("disabled") == nil {
-		return refusal(Issue{"mcp.servers." + name + ".disabled", `is not a key that OpenClaw knows (use "enabled": false)`})
+		return refusal(Issue{Path: serverKey(name) + ".disabled", Message: `is not a key that OpenClaw knows (use "enabled": false)`})
 	}
 	return d.put(name, Canonical(entry))
 }
@@ -96,6 +96,16 @@ func (d *Draft) Filter(name string, filter Filter) error {
 	return d.put(server.Name, settings.apply(server.entry))
 }
 
+// Respell rewrites a server's old spellings.
+func (d *Draft) Respell(name string) error {
+	server, err := d.find(name)
+	if err != nil {
+		return err
+	}
+	d.repairs = true
+	return d.put(server.Name, Canonical(server.entry))
+}
+
 // Remove deletes a server.
 func (d *Draft) Remove(name string) error {
 	server, err := d.find(name)
@@ -111,7 +121,7 @@ func (d *Draft) put(name string, entry *json5.Node) error {
 	if len(server.Issues) > 0 {
 		return fmt.Errorf("nothing was saved: %w", server.Err)
 	}
-	stored, path := d.Before.Entry(name), "mcp.servers."+name
+	stored, path := d.Before.Entry(name), serverKey(name)
 	gains := func(keys ...string) bool {
 		return entry.Get(keys...) != nil && !entry.Get(keys...).Equal(stored.Get(keys...))
 	}
@@ -121,7 +131,7 @@ func (d *Draft) put(name string, entry *json5.Node) error {
 		}
 	}
 	if secret := text(entry.Get(ownKey, "oauthClientSecret")); gains(ownKey, "oauthClientSecret") && !isReference(secret) {
-		return refusal(Issue{path + ".clawmcp.oauthClientSecret", "must be a reference such as '${CLIENT_SECRET}', never the secret itself"})
+		return refusal(Issue{Path: path + ".clawmcp.oauthClientSecret", Message: "must be a reference such as '${CLIENT_SECRET}', never the secret itself"})
 	}
 	d.record(name, server)
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -59,14 +60,19 @@ func KeyName(path []string) string {
 	var key strings.Builder
 	key.WriteString("mcp")
 	for _, part := range path {
-		if quoted := strconv.Quote(part); strings.ContainsAny(quoted, `.[]\ `) {
-			key.WriteString("[" + quoted + "]")
-		} else {
-			key.WriteString("." + part)
-		}
+		key.WriteString(keyPart(part))
 	}
 	return key.String()
 }
+
+func keyPart(part string) string {
+	if part == "" || strings.ContainsFunc(part, func(r rune) bool { return strings.ContainsRune(`.[]\ `, r) || !unicode.IsPrint(r) }) {
+		return "[" + strconv.Quote(part) + "]"
+	}
+	return "." + part
+}
+
+func serverKey(name string) string { return "mcp.servers" + keyPart(name) }
 
 // ParseJSON reads a value that must be strict JSON. Its error gives the place and quotes nothing.
 func ParseJSON(source string) (*json5.Node, error) {

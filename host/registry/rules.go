@@ -14,8 +14,11 @@ import (
 
 // An Issue is one way in which a value breaks the schema. It never quotes the value, which may be a secret.
 type Issue struct {
+	// Path is a key that [ParseKey] reads.
 	Path    string `json:"path"`
 	Message string `json:"message"`
+	// Remove says that removing the key mends it.
+	Remove bool `json:"-"`
 }
 
 func (i Issue) String() string { return i.Path + " " + i.Message }
@@ -51,7 +54,7 @@ func must(be string, test func(*json5.Node) bool) rule {
 		if test(value) {
 			return nil
 		}
-		return []Issue{{path, "must be " + be}}
+		return []Issue{{Path: path, Message: "must be " + be}}
 	}
 }
 
@@ -60,7 +63,7 @@ func ofKind(kind json5.Kind) rule {
 		if value.Is(kind) {
 			return nil
 		}
-		return []Issue{{path, fmt.Sprintf("must be %s, not %s", kind, value.Kind)}}
+		return []Issue{{Path: path, Message: fmt.Sprintf("must be %s, not %s", kind, value.Kind)}}
 	}
 }
 
@@ -101,7 +104,7 @@ func listOf(item rule) rule {
 func nonEmpty(list rule) rule {
 	return func(path string, value *json5.Node) []Issue {
 		if value.Is(json5.Array) && len(value.Items) == 0 {
-			return []Issue{{path, "must not be an empty list (leave the key out)"}}
+			return []Issue{{Path: path, Message: "must not be an empty list (leave the key out)", Remove: true}}
 		}
 		return list(path, value)
 	}
@@ -120,7 +123,7 @@ func object(known fields, other rule) rule {
 				check = other
 			}
 			if check != nil {
-				issues = append(issues, check(path+"."+m.Key, m.Value)...)
+				issues = append(issues, check(path+keyPart(m.Key), m.Value)...)
 			}
 		}
 		return issues
@@ -135,6 +138,6 @@ func closed(known fields) rule {
 		if nearest := Nearest(path[strings.LastIndexByte(path, '.')+1:], keys); nearest != "" {
 			hint = "did you mean " + nearest + "?"
 		}
-		return []Issue{{path, "is not a key that OpenClaw knows (" + hint + ")"}}
+		return []Issue{{Path: path, Message: "is not a key that OpenClaw knows (" + hint + ")", Remove: true}}
 	})
 }

@@ -82,11 +82,11 @@ func BuiltIn(transport string) bool {
 
 // checkEntry validates an entry that is canonical and expanded.
 func checkEntry(name string, entry *json5.Node) []Issue {
-	path := "mcp.servers." + name
+	path := serverKey(name)
 	issues := entrySchema()(path, entry)
 	refuse := func(when bool, key, message string) {
 		if when {
-			issues = append(issues, Issue{path + key, message})
+			issues = append(issues, Issue{Path: path + key, Message: message, Remove: true})
 		}
 	}
 	refuse(strings.TrimSpace(name) == "" || strings.TrimSpace(name) == "__proto__", "", "is not a name that a server can have")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -18,6 +19,7 @@ const Placeholder = "__OPENCLAW_REDACTED__"
 // A place is where a value sits in an entry.
 type place struct {
 	keys     []string // list positions are left out
+	path     []string // with them
 	previous string   // the item before it in a list
 }
 
@@ -60,12 +62,15 @@ func mapValues(n *json5.Node, at place, f func(place, *json5.Node) *json5.Node) 
 	}
 	i := -1
 	return n.Map(func(child *json5.Node) *json5.Node {
-		inner := place{keys: at.keys}
-		if i++; n.Kind == json5.Object {
-			inner.keys = append(slices.Clip(at.keys), n.Members[i].Key)
+		i++
+		inner, step := place{keys: at.keys}, strconv.Itoa(i)
+		if n.Kind == json5.Object {
+			step = n.Members[i].Key
+			inner.keys = append(slices.Clip(at.keys), step)
 		} else if i > 0 {
 			inner.previous = n.Items[i-1].Text
 		}
+		inner.path = append(slices.Clip(at.path), step)
 		return mapValues(child, inner, f)
 	})
 }
@@ -97,9 +102,8 @@ func LiteralSecrets(entry *json5.Node) [][]string {
 	var paths [][]string
 	eachValue(entry, func(at place, n *json5.Node) {
 		plain := slices.ContainsFunc(at.literals(n.Text), func(span redact.Span) bool { return !span.Weak })
-		repeated := len(paths) > 0 && slices.Equal(paths[len(paths)-1], at.keys)
-		if plain && !repeated && n.Is(json5.String) && !strings.HasPrefix(strings.TrimSpace(n.Text), "$") {
-			paths = append(paths, at.keys)
+		if plain && len(at.path) > 0 && n.Is(json5.String) && !strings.HasPrefix(strings.TrimSpace(n.Text), "$") {
+			paths = append(paths, at.path)
 		}
 	})
 	return paths

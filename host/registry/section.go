@@ -78,7 +78,7 @@ func (r *Registry) predatesApps() bool {
 func (r *Registry) lastWriter() string { return text(r.Config.Authored("meta", "lastTouchedVersion")) }
 
 func (r *Registry) tooNew(path string) Issue {
-	return Issue{path, fmt.Sprintf("is unknown to OpenClaw %s, which last wrote this config and would reject all of it; upgrade OpenClaw first", r.lastWriter())}
+	return Issue{Path: path, Message: fmt.Sprintf("is unknown to OpenClaw %s, which last wrote this config and would reject all of it; upgrade OpenClaw first", r.lastWriter())}
 }
 
 // Get follows a path of keys and list positions, and returns nil where it leads nowhere.

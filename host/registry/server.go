@@ -51,6 +51,8 @@ type Server struct {
 
 	ConnectTimeout time.Duration
 	RequestTimeout time.Duration
+	// HasConnectTimeout is false where ConnectTimeout is the default.
+	HasConnectTimeout bool
 	// Protocol pins the MCP revision (clawmcp.protocol); empty means negotiate.
 	Protocol string
 	// Parallel and Serial are a stored supportsParallelToolCalls of true and of false.
@@ -65,6 +67,9 @@ type Server struct {
 
 	entry *json5.Node // as authored
 }
+
+// Entry is the server's entry as authored.
+func (s *Server) Entry() *json5.Node { return s.entry }
 
 // OAuth holds a server's login settings.
 type OAuth struct {

@@ -48,6 +48,12 @@ func fromSeconds(value *json5.Node) (*json5.Node, bool) {
 	return newMilliseconds(seconds), ok && seconds > 0
 }
 
+// TransportAlias returns the HTTP transport that a value such as "http" or "SSE" stands for.
+func TransportAlias(value *json5.Node) (string, bool) {
+	transport, _ := transportOfType(value)
+	return text(transport), transport != nil
+}
+
 func transportOfType(value *json5.Node) (*json5.Node, bool) {
 	switch strings.ToLower(trimmed(value)) {
 	case "http", StreamableHTTP:

@@ -44,6 +44,27 @@ func (s *Screen) Table(heading []string, rows [][]Cell) error {
 	return err
 }
 
+// Wrap breaks a line between words, to fit a terminal after an indent. Any other stream gets it whole.
+func (s *Screen) Wrap(text string, indent int) []string {
+	if !s.Terminal {
+		return []string{text}
+	}
+	width, _ := s.Size()
+	lines, used := []string{""}, 0
+	for word := range strings.FieldsSeq(text) {
+		size := runewidth.StringWidth(word)
+		if used > 0 && indent+used+size > width {
+			lines, used = append(lines, ""), 0
+		}
+		if used > 0 {
+			word = " " + word
+		}
+		lines[len(lines)-1] += word
+		used += size + 1
+	}
+	return lines
+}
+
 func (s *Screen) row(row []Cell, widths []int, room int) string {
 	const narrowest = 20
 	var line strings.Builder

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/term"
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+func (a *app) configCommand() *cobra.Command {
+	return parent(&cobra.Command{
+		Use:   "config",
+		Short: "Read or change any key under mcp",
+		Example: `  clawmcp config set mcp.apps.enabled true
+  clawmcp config set 'mcp.servers["team.docs"].headers.Authorization' 'Bearer ${DOCS_TOKEN}'
+  clawmcp config get mcp.sessionIdleTtlMs
+  clawmcp config unset mcp.servers.files.args[2]`,
+	}, a.configGetCommand(), a.configSetCommand(), a.configUnsetCommand())
+}
+
+func (a *app) configGetCommand() *cobra.Command {
+	return a.jsonFlag(&cobra.Command{
+		Use:               "get KEY",
+		Short:             "Print a value as it is written, with literal secrets masked",
+		Args:              takes(1, 1),
+		ValidArgsFunction: a.completeKey,
+		RunE: func(_ *cobra.Command, args []string) error {
+			path, err := registry.ParseKey(args[0])
+			if err != nil {
+				return err
+			}
+			reg, err := a.registry()
+			if err != nil {
+				return err
+			}
+			switch value := registry.Get(registry.MaskSection(reg.Config.Authored("mcp")), path); {
+			case value == nil:
+				return fmt.Errorf("%s is not set in %s", registry.KeyName(path), reg.Config.Paths.File)
+			case value.Is(json5.String) && !a.json:
+				_, err = fmt.Fprintln(a.out, term.Clean(value.Text))
+				return err
+			default:
+				return a.printJSON(value)
+			}
+		},
+	})
+}
+
+func (a *app) configSetCommand() *cobra.Command {
+	var strict bool
+	cmd := &cobra.Command{
+		Use:               "set KEY VALUE",
+		Short:             "Set a value, which is read as JSON5 or else taken as a string",
+		Args:              takes(2, 2),
+		ValidArgsFunction: a.completeKey,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			value, err := registry.ParseJSON(args[1])
+			if err != nil && strict {
+				return fmt.Errorf("the value is %w", err)
+			}
+			if err != nil {
+				if value, err = json5.Parse([]byte(args[1])); err != nil {
+					value = json5.NewString(args[1])
+				}
+			}
+			return a.saveKey(cmd, args[0], value, "Set")
+		},
+	}
+	cmd.Flags().BoolVar(&strict, "strict-json", false, "refuse a value that is not strict JSON")
+	cmd.Flags().BoolVar(&strict, "json", false, "OpenClaw's older name for --strict-json")
+	cmd.Flag("json").Hidden = true
+	return cmd
+}
+
+func (a *app) configUnsetCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "unset KEY",
+		Short:             "Remove a value",
+		Args:              takes(1, 1),
+		ValidArgsFunction: a.completeKey,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.saveKey(cmd, args[0], nil, "Removed") },
+	}
+}
+
+func (a *app) saveKey(cmd *cobra.Command, key string, value *json5.Node, did string) error {
+	path, err := registry.ParseKey(key)
+	if err != nil {
+		return err
+	}
+	draft, err := a.save(cmd.Context(), func(d *registry.Draft) error { return d.SetKey(path, value) })
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(a.out, term.Line(fmt.Sprintf("%s %s in %s.", did, registry.KeyName(path), draft.Before.Config.Paths.File)))
+	if len(path) > 1 && path[0] == "servers" {
+		a.advise(draft, path[1])
+	}
+	return nil
+}
+
+func (a *app) completeKey(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	keys := []string{"mcp.sessionIdleTtlMs", "mcp.apps.enabled", "mcp.apps.sandboxPort", "mcp.apps.sandboxOrigin"}
+	names, _ := a.completeServerFlag(cmd, nil, "")
+	for _, name := range names {
+		keys = append(keys, registry.KeyName([]string{"servers", name}))
+	}
+	return slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, typed) }), cobra.ShellCompDirectiveNoFileComp
+}

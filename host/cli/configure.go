@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/registry"
+)
+
+func (a *app) configureCommand() *cobra.Command {
+	var s registry.Settings
+	var probe bool
+	cmd := &cobra.Command{
+		Use:   "configure NAME",
+		Short: "Change some of a server's settings and keep the rest",
+		Long: `Configure changes only what its flags name. A --clear flag goes first, so one command can clear and set.
+For the command, the arguments, the URL, a variable or a header, use "clawmcp config set".`,
+		Example: `  clawmcp configure docs --timeout 120 --probe
+  clawmcp configure docs --auth oauth --oauth-scope docs.read
+  clawmcp configure docs --disable`,
+		SuggestFor:        []string{"enable", "disable", "edit"},
+		Args:              takes(1, 1),
+		ValidArgsFunction: a.completeServer,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			err := errors.Join(atMostOne(cmd, "enable", "disable"), atMostOne(cmd, "parallel", "serial"))
+			if err != nil {
+				return err
+			}
+			name := args[0]
+			configure := func(d *registry.Draft) error {
+				if server := d.Server(name); server != nil && server.Transport != "" {
+					if err := a.checkFlagsFit(cmd, server.Transport == registry.Stdio, s.Transport); err != nil {
+						return err
+					}
+				}
+				return d.Configure(name, s)
+			}
+			if probe {
+				if err := a.tryFirst(cmd.Context(), name, configure, nil, "leave out --probe"); err != nil {
+					return err
+				}
+			}
+			return a.saveServer(cmd.Context(), name, "Updated MCP server %q in %s.", configure)
+		},
+	}
+	flags := cmd.Flags()
+	switchFlag(cmd, "enable", "put the server in use", func() { s.Enabled = new(true) })
+	switchFlag(cmd, "disable", "keep it saved and out of use", func() { s.Enabled = new(false) })
+	a.settingFlags(cmd, &s)
+	passEnvFlag(cmd, &s)
+	switchFlag(cmd, "no-parallel", "remove --parallel or --serial", func() { s.ClearParallel, s.Parallel = true, nil })
+	flags.BoolVar(&s.ClearFilter, "clear-tools", false, "remove the tool filter")
+	flags.BoolVar(&s.ClearTimeouts, "clear-timeouts", false, "go back to the default timeouts")
+	flags.BoolVar(&s.ClearAuth, "clear-auth", false, "remove the OAuth settings and the stored login")
+	flags.BoolVar(&s.ClearTLS, "clear-tls", false, "remove the TLS settings")
+	flags.BoolVar(&probe, "probe", false, "connect with the new settings, and save only if that works")
+	return cmd
+}

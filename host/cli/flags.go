@@ -1,0 +1,188 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/sdk"
+)
+
+// The flags that make sense for only one kind of server.
+var (
+	stdioFlags = []string{"arg", "env", "cwd", "pass-env"}
+	httpFlags  = []string{
+		"header", "auth", "oauth-scope", "oauth-redirect-url", "oauth-client-metadata-url",
+		"oauth-client-id", "oauth-client-secret", "ssl-verify", "client-cert", "client-key",
+	}
+)
+
+// settingFlags gives a command the flags that add and configure share.
+func (a *app) settingFlags(cmd *cobra.Command, s *registry.Settings) {
+	flags := cmd.Flags()
+	textFlag(cmd, &s.Transport, "transport", "the `TYPE` of a URL: streamable-http, sse, or a plugin's name")
+	_ = cmd.RegisterFlagCompletionFunc("transport", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return a.transports(), cobra.ShellCompDirectiveNoFileComp
+	})
+	choiceFlag(cmd, "auth", "log in with this `MODE`", []string{"oauth"}, func(string) { s.UseOAuth = true })
+	textFlag(cmd, &s.OAuth.Scope, "oauth-scope", "the `SCOPE` to ask for")
+	textFlag(cmd, &s.OAuth.RedirectURL, "oauth-redirect-url", "the `URL` that the browser returns to")
+	textFlag(cmd, &s.OAuth.ClientMetadataURL, "oauth-client-metadata-url", "the `URL` of a client metadata document")
+	textFlag(cmd, &s.OAuth.ClientID, "oauth-client-id", "the `ID` of a client that you registered")
+	textFlag(cmd, &s.OAuth.ClientSecret, "oauth-client-secret", "that client's secret, as a reference: `'${VAR}'`")
+	choiceFlag(cmd, "ssl-verify", "whether to check the certificate (`BOOL`)", []string{"true", "false"}, func(word string) { s.SSLVerify = new(word == "true") })
+	textFlag(cmd, &s.ClientCert, "client-cert", "a PEM certificate `FILE`, for mutual TLS")
+	textFlag(cmd, &s.ClientKey, "client-key", "that certificate's key `FILE`")
+	filterFlags(cmd, &s.Filter)
+	secondsFlag(cmd, &s.RequestTimeout, "timeout", "the `SECONDS` that a request may take (default 60)")
+	secondsFlag(cmd, &s.ConnectTimeout, "connect-timeout", "the `SECONDS` that connecting may take (default 30)")
+	switchFlag(cmd, "parallel", "tell clients that tool calls may overlap", func() { s.Parallel = new(true) })
+	switchFlag(cmd, "serial", "run tool calls one at a time", func() { s.Parallel = new(false) })
+	choiceFlag(cmd, "approval", "Codex's approval `MODE`", registry.ApprovalModes, func(word string) { s.ApprovalMode = word })
+	choiceFlag(cmd, "protocol", "pin the MCP `REVISION`", append([]string{"auto"}, registry.Protocols...), func(word string) { s.Protocol = word })
+	flags.SortFlags = false
+}
+
+func passEnvFlag(cmd *cobra.Command, s *registry.Settings) {
+	cmd.Flags().Func("pass-env", "hand the server the variable `NAME` from clawmcp's own environment; repeatable", func(names string) error {
+		s.PassEnv = append(s.PassEnv, splitCSV(names)...)
+		return nil
+	})
+}
+
+func filterFlags(cmd *cobra.Command, filter *registry.Filter) {
+	list := func(to *[]string) func(string) error {
+		return func(csv string) error { *to = append(*to, splitCSV(csv)...); return nil }
+	}
+	cmd.Flags().Func("include", "allow only these tools: a `CSV` of names or * globs", list(&filter.Include))
+	cmd.Flags().Func("exclude", "refuse these tools: a `CSV` of names or * globs", list(&filter.Exclude))
+}
+
+func splitCSV(csv string) []string {
+	var entries []string
+	for entry := range strings.SplitSeq(csv, ",") {
+		if entry = strings.TrimSpace(entry); entry != "" {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+func textFlag(cmd *cobra.Command, to *string, name, usage string) {
+	cmd.Flags().Func(name, usage, func(value string) error { *to = strings.TrimSpace(value); return nil })
+}
+
+func switchFlag(cmd *cobra.Command, name, usage string, on func()) {
+	cmd.Flags().BoolFunc(name, usage, func(value string) error {
+		if value != "true" {
+			return errors.New("it takes no value")
+		}
+		on()
+		return nil
+	})
+}
+
+// choiceFlag takes one of a few words, in any letter case.
+func choiceFlag(cmd *cobra.Command, name, usage string, words []string, chose func(string)) {
+	choices := strings.Join(words, ", ")
+	cmd.Flags().Func(name, usage+": "+choices, func(value string) error {
+		word := strings.ToLower(strings.TrimSpace(value))
+		if !slices.Contains(words, word) {
+			return errors.New("the choices are " + choices)
+		}
+		chose(word)
+		return nil
+	})
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // fails only for an unknown flag
+}
+
+func secondsFlag(cmd *cobra.Command, to *float64, name, usage string) {
+	cmd.Flags().Func(name, usage, func(value string) (err error) {
+		*to, err = strconv.ParseFloat(strings.TrimSpace(value), 64)
+		// ParseFloat also reads NaN, Inf, hexadecimal and 1_000.
+		if err != nil || *to <= 0 || math.IsInf(*to*1000, 0) || strings.ContainsAny(value, "xXnN_") {
+			return errors.New("it must be a number of seconds above 0, such as 20 or 1.5")
+		}
+		return nil
+	})
+}
+
+// pairFlag takes KEY=VALUE, any number of times.
+func pairFlag(cmd *cobra.Command, to *[]registry.Pair, name, usage string) {
+	cmd.Flags().Func(name, usage, func(pair string) error {
+		key, value, ok := strings.Cut(pair, "=")
+		// "Authorization: Basic dXNlcg==" has an = too, and would put the secret in the key.
+		if key = strings.TrimSpace(key); !ok || key == "" || strings.Contains(key, ": ") || name == "header" && strings.ContainsAny(key, ": ") {
+			return errors.New("it must be KEY=VALUE")
+		}
+		*to = append(*to, registry.Pair{Key: key, Value: value})
+		return nil
+	})
+}
+
+// given returns those of the flags that are on the command line.
+func given(cmd *cobra.Command, names ...string) []string {
+	var found []string
+	for _, name := range names {
+		if cmd.Flags().Changed(name) {
+			found = append(found, "--"+name)
+		}
+	}
+	return found
+}
+
+// atMostOne refuses flags that contradict each other.
+func atMostOne(cmd *cobra.Command, names ...string) error {
+	if found := given(cmd, names...); len(found) > 1 {
+		return fmt.Errorf("give only one of %s", strings.Join(found, " and "))
+	}
+	return nil
+}
+
+// checkFlagsFit refuses the flags that would have no effect on a server, which runs a command or has a URL.
+func (a *app) checkFlagsFit(cmd *cobra.Command, command bool, transport string) error {
+	kind, misfits := "has a URL", given(cmd, stdioFlags...)
+	if command {
+		kind, misfits = "runs a command", given(cmd, httpFlags...)
+	}
+	if transport != "" && command != (transport == registry.Stdio) {
+		misfits = append(misfits, "--transport "+transport)
+	}
+	if len(misfits) > 0 {
+		return fmt.Errorf("%s cannot be used with a server that %s", strings.Join(misfits, " and "), kind)
+	}
+	if transport == "" {
+		return nil
+	}
+	return a.checkTransport(transport)
+}
+
+// transports lists the built-in transports and those of installed plugins.
+func (a *app) transports() []string {
+	host, err := a.plugins()
+	if err != nil {
+		return nil
+	}
+	return host.Names(sdk.KindTransport)
+}
+
+// checkTransport says so if no plugin provides a transport.
+func (a *app) checkTransport(name string) error {
+	if registry.BuiltIn(name) {
+		return nil
+	}
+	known := a.transports()
+	if slices.Contains(known, name) {
+		return nil
+	}
+	if nearest := registry.Nearest(name, known); nearest != "" {
+		return fmt.Errorf("there is no transport %q; did you mean %s?", name, nearest)
+	}
+	return fmt.Errorf("there is no transport %q, only %s; add its plugin with `clawmcp plugins install FILE`", name, strings.Join(known, ", "))
+}

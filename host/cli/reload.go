@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/config"
+)
+
+func (a *app) reloadCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "reload",
+		Short: "Drop cached tool lists, and make running proxies reconnect",
+		Long: `Reload drops the cached tool lists and tells running "proxy" and "ui" processes to restart their
+connections. Use it after you upgrade a server; a change to the config applies without it.`,
+		Args:              takes(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			paths, err := a.paths()
+			if err != nil {
+				return err
+			}
+			// Running processes watch this file for any change.
+			signal := []byte(`{"version":1,"id":"` + rand.Text() + "\"}\n")
+			if err := errors.Join(os.RemoveAll(paths.Own("cache")), config.WritePrivate(paths.Own("reload"), signal)); err != nil {
+				return err
+			}
+			a.printf("Dropped the cached tool lists. Running proxy and ui processes will restart their connections.")
+			return nil
+		},
+	}
+}

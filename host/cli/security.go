@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+)
+
+func (a *app) securityCommand() *cobra.Command {
+	audit := a.jsonFlag(&cobra.Command{
+		Use:   "audit",
+		Short: "Warn of settings and files that put secrets at risk",
+		Long: `Audit warns of MCP Apps being on, unchecked certificates, credentials sent without TLS, secrets
+written in the config, and files that other users can reach. It connects to nothing, and warnings do not fail it.`,
+		Example:           "  clawmcp security audit\n  clawmcp security audit --json",
+		Args:              takes(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			reg, err := a.registry()
+			if err != nil {
+				return err
+			}
+			d, err := a.doctor(reg, false)
+			if err != nil {
+				return err
+			}
+			return a.printFindings("MCP security audit", d.Audit())
+		},
+	})
+	return parent(&cobra.Command{Use: "security", Short: "Audit the settings and files for risks", Example: audit.Example}, audit)
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/term"
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	var reveal bool
+	cmd := &cobra.Command{
+		Use:   "show [NAME]",
+		Short: "Print one server's definition, or all of them",
+		Long: `Show prints definitions as they are written, with ${VAR} unexpanded.
+A literal secret appears as ` + registry.Placeholder + `; giving that back to "set" keeps the stored secret.`,
+		Example:           "  clawmcp show docs\n  clawmcp show docs --json --reveal",
+		Args:              takes(0, 1),
+		ValidArgsFunction: a.completeServer,
+		RunE: func(_ *cobra.Command, args []string) error {
+			reg, err := a.registry()
+			if err != nil {
+				return err
+			}
+			servers, err := chosen(reg, args)
+			if err != nil {
+				return err
+			}
+			defer a.warnOfInvalid(reg, servers)
+			shown, title := entries(reg), "MCP servers"
+			if !reveal {
+				shown = shown.Map(registry.Mask)
+			}
+			if len(args) == 1 && args[0] != "" {
+				shown, title = shown.Get(servers[0].Name), fmt.Sprintf("MCP server %q", servers[0].Name)
+			}
+			if !a.json {
+				fmt.Fprintln(a.out, a.out.Paint(term.Dim, fmt.Sprintf("%s (%s):", title, reg.Config.Paths.File)))
+			}
+			return a.printJSON(shown)
+		},
+	}
+	cmd.Flags().BoolVar(&reveal, "reveal", false, "print literal secrets too")
+	return a.jsonFlag(cmd)
+}
+
+// entries is mcp.servers as authored.
+func entries(reg *registry.Registry) *json5.Node {
+	return cmp.Or(reg.Config.Authored("mcp", "servers"), json5.NewObject())
+}

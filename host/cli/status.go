@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/oauth"
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/term"
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// A serverStatus has the JSON shape of "openclaw mcp status", and an error beside it.
+type serverStatus struct {
+	Name           string        `json:"name"`
+	Configured     bool          `json:"configured"`
+	Enabled        bool          `json:"enabled"`
+	OK             bool          `json:"ok"`
+	Transport      string        `json:"transport,omitzero"`
+	Launch         string        `json:"launch,omitzero"`
+	RequestTimeout int64         `json:"requestTimeoutMs,omitzero"`
+	ConnectTimeout int64         `json:"connectionTimeoutMs,omitzero"`
+	Parallel       *bool         `json:"supportsParallelToolCalls,omitzero"`
+	ToolFilter     *json5.Node   `json:"toolFilter,omitzero"`
+	Codex          *json5.Node   `json:"codex,omitzero"`
+	Auth           string        `json:"auth,omitzero"`
+	AuthStatus     *oauth.Status `json:"authStatus,omitzero"`
+	Principals     *int          `json:"connectedPrincipals,omitzero"`
+	Error          string        `json:"error,omitzero"`
+
+	server *registry.Server
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	return a.jsonFlag(&cobra.Command{
+		Use:               "status",
+		Short:             "Show how each server is set up, without connecting",
+		Long:              "Status shows each server's transport and login. With --verbose it adds the launch, timeouts and filter.",
+		Example:           "  clawmcp status --verbose\n  clawmcp status --json",
+		Args:              takes(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			reg, err := a.registry()
+			if err != nil {
+				return err
+			}
+			defer a.warnOfInvalid(reg, reg.Servers)
+			var all []serverStatus
+			for _, server := range reg.Sorted() {
+				all = append(all, a.status(server, reg.Entry(server.Name)))
+			}
+			switch {
+			case a.json:
+				return a.printJSON(struct {
+					Path    string         `json:"path"`
+					Servers []serverStatus `json:"servers"`
+				}{reg.Config.Paths.File, all})
+			case len(all) == 0:
+				return a.printEmpty(reg)
+			case a.out.Terminal && !a.verbose:
+				return a.printStatusTable(all)
+			}
+			return a.printStatusLines(reg.Config.Paths.File, all)
+		},
+	})
+}
+
+func (a *app) status(server *registry.Server, entry *json5.Node) serverStatus {
+	s := serverStatus{Name: server.Name, Configured: true, Enabled: server.Enabled, server: server}
+	if len(server.Issues) == 0 {
+		s.ToolFilter, s.Codex = entry.Get("toolFilter"), entry.Get("codex")
+	}
+	if server.OAuth != nil {
+		s.Auth = "oauth"
+	}
+	err := server.Err
+	if err == nil {
+		s.Transport, s.Launch, s.Parallel = server.Transport, a.launch(server), &server.Parallel
+		s.RequestTimeout, s.ConnectTimeout = server.RequestTimeout.Milliseconds(), server.ConnectTimeout.Milliseconds()
+		err = a.checkTransport(server.Transport)
+	}
+	if s.OK = err == nil && server.Enabled; err == nil && server.OAuth != nil && server.Remote() {
+		err = a.readLogin(&s)
+	}
+	if err != nil {
+		s.Error = a.safe(err.Error())
+	}
+	return s
+}
+
+func (a *app) readLogin(s *serverStatus) error {
+	store, err := a.tokens()
+	if err != nil {
+		return err
+	}
+	if s.server.OAuth.PerRequester {
+		principals, err := store.Principals(s.server)
+		s.Principals = &principals
+		return err
+	}
+	status, err := store.Status(s.server)
+	s.AuthStatus = &status
+	return err
+}
+
+func (s serverStatus) login() term.Cell {
+	switch {
+	case s.Principals != nil:
+		return term.Cell{Text: "per-requester, " + count(*s.Principals, "user")}
+	case s.AuthStatus == nil:
+		return term.Cell{}
+	case s.AuthStatus.State == oauth.Authorized:
+		return term.Cell{Text: string(oauth.Authorized), Style: term.Green}
+	}
+	return term.Cell{Text: string(s.AuthStatus.State), Style: term.Yellow}
+}
+
+// marks are the words with which OpenClaw sums up a server.
+func (s serverStatus) marks() (login, others []string) {
+	if s.Auth != "" {
+		login = []string{s.Auth}
+	}
+	switch {
+	case s.Principals != nil:
+		login = append(login, strings.ReplaceAll(count(*s.Principals, "principal"), " ", "-")+"-connected")
+	case s.AuthStatus != nil && s.AuthStatus.State == oauth.Authorized:
+		login = append(login, "authorized")
+	case s.AuthStatus != nil && s.AuthStatus.State == oauth.RequiresAuthorization:
+		login = append(login, "authorization-required")
+	}
+	if s.ToolFilter != nil {
+		others = append(others, "tool-filtered")
+	}
+	if s.server.Parallel {
+		others = append(others, "parallel")
+	}
+	if s.server.Serial {
+		others = append(others, "serial")
+	}
+	return login, others
+}
+
+func (a *app) printStatusTable(all []serverStatus) error {
+	var rows [][]term.Cell
+	for _, s := range all {
+		_, marks := s.marks()
+		notes := term.Cell{Text: strings.Join(marks, ", ")}
+		if s.Error != "" && s.Enabled {
+			notes = term.Cell{Text: s.Error, Style: term.Red}
+		}
+		login := cmp.Or(s.login(), term.Cell{Text: "-", Style: term.Dim})
+		rows = append(rows, []term.Cell{{Text: s.Name, Style: term.Bold}, transportCell(s.server), login, notes})
+	}
+	return a.out.Table([]string{"NAME", "TRANSPORT", "OAUTH", "NOTES"}, rows)
+}
+
+func (a *app) printStatusLines(path string, all []serverStatus) error {
+	var text strings.Builder
+	detail := func(label, value string) {
+		if value != "" {
+			fmt.Fprintf(&text, "  %s %s\n", a.out.Paint(term.Dim, label+":"), term.Line(value))
+		}
+	}
+	fmt.Fprintf(&text, "MCP server status (%s):\n", term.Line(path))
+	for _, s := range all {
+		transport := transportCell(s.server)
+		login, others := s.marks()
+		words := append(append([]string{a.out.Paint(transport.Style, term.Line(transport.Text))}, login...), others...)
+		fmt.Fprintf(&text, "- %s: %s\n", a.out.Paint(term.Bold, term.Line(s.Name)), strings.Join(words, " "))
+		detail("error", s.Error)
+		if a.verbose && s.Transport != "" {
+			detail("launch", s.Launch)
+			detail("timeouts", fmt.Sprintf("connect=%dms request=%dms", s.ConnectTimeout, s.RequestTimeout))
+			detail("oauth", s.login().Text)
+			detail("tools", string(s.ToolFilter.JSON()))
+			detail("protocol", s.server.Protocol)
+		}
+	}
+	_, err := io.WriteString(a.out, text.String())
+	return err
+}

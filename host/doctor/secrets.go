@@ -1,0 +1,76 @@
+package doctor
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/clawmcp/clawmcp/host/config"
+	"github.com/clawmcp/clawmcp/host/redact"
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/term"
+)
+
+// dotenv is the file from which both OpenClaw and clawmcp take variables.
+func dotenv(cfg *config.Config) string { return filepath.Join(cfg.Paths.State, ".env") }
+
+func literalSecrets(cfg *config.Config, s *registry.Server) []Finding {
+	var findings []Finding
+	for _, path := range registry.LiteralSecrets(s.Entry()) {
+		variable := variableFor(s, path)
+		findings = append(findings, found(Warning, setKey(s, "${"+variable+"}", path...),
+			"%s contains a literal secret; move the value to %s as %s, then refer to it", strings.Join(path, "."), dotenv(cfg), variable))
+	}
+	return findings
+}
+
+// variableFor proposes a name for the variable that is to hold a secret. One that
+// names a credential is redacted wherever it is used.
+func variableFor(s *registry.Server, path []string) string {
+	name := path[len(path)-1]
+	if path[0] == "args" {
+		name = "arg_" + name
+	}
+	if !redact.Credential(name) {
+		name += "_secret"
+	}
+	return strings.ToUpper(strings.ReplaceAll(registry.SafeName(s.Name+"_"+name, "mcp"), "-", "_"))
+}
+
+func unsetVariables(cfg *config.Config, s *registry.Server) []Finding {
+	var findings []Finding
+	for _, name := range s.Unset {
+		fix := "(umask 077; echo " + name + "=VALUE >> " + term.Quote(dotenv(cfg)) + ")"
+		findings = append(findings, found(Warning, fix, "${%s} is not set, so the server is given that text as it stands", name))
+	}
+	return findings
+}
+
+// exposedConfig finds config files that others can read, if one of the servers has a secret in them.
+func exposedConfig(cfg *config.Config, servers ...*registry.Server) []Finding {
+	var findings []Finding
+	for _, file := range cfg.Files() {
+		findings = append(findings, looseMode(file, 0o044, "holds a literal secret")...)
+	}
+	hasSecret := func(s *registry.Server) bool { return len(registry.LiteralSecrets(s.Entry())) > 0 }
+	if len(findings) == 0 || !slices.ContainsFunc(servers, hasSecret) {
+		return nil
+	}
+	return findings
+}
+
+// looseMode reports a file or folder that has one of the forbidden permission bits. Windows has no such bits.
+func looseMode(path string, forbidden fs.FileMode, because string) []Finding {
+	info, err := os.Stat(path)
+	if err != nil || info.Mode()&forbidden == 0 || runtime.GOOS == "windows" {
+		return nil
+	}
+	fix := "chmod 600 "
+	if info.IsDir() {
+		fix = "chmod 700 "
+	}
+	return []Finding{found(Warning, fix+term.Quote(path), "%s is open to other users (mode %04o) and %s", path, info.Mode().Perm(), because)}
+}
