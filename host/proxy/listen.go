@@ -2,20 +2,17 @@ package proxy
 
 import (
 	"context"
-	"crypto/subtle"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/url"
-	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+
+	"github.com/clawmcp/clawmcp/host/access"
 )
 
 // drainPatience is how long calls in flight may take to finish once the proxy is told to stop.
@@ -68,21 +65,13 @@ func (p *Proxy) ListenAndServe(ctx context.Context, settings HTTP) error {
 }
 
 func (settings HTTP) listen() (net.Listener, *guard, error) {
-	if !strings.Contains(settings.Address, ":") {
-		settings.Address = "127.0.0.1:" + settings.Address
-	}
-	address, err := net.ResolveTCPAddr("tcp", settings.Address)
+	site, err := access.Resolve(settings.Address, settings.Hosts)
 	if err != nil {
 		return nil, nil, fmt.Errorf("--http takes HOST:PORT or a port: %w", err)
 	}
-	g := &guard{HTTP: settings, loopback: address.IP.IsLoopback()}
-	if settings.Token == "" && !g.loopback {
+	g := &guard{HTTP: settings, site: site}
+	if settings.Token == "" && !site.IP.IsLoopback() {
 		return nil, nil, fmt.Errorf("--no-auth would open every server to the network at %s; listen on 127.0.0.1, or use a token", settings.Address)
-	}
-	named, _, _ := net.SplitHostPort(settings.Address)
-	g.Hosts = append([]string{"localhost", named}, settings.Hosts...)
-	if machine, err := os.Hostname(); err == nil && !g.loopback {
-		g.Hosts = append(g.Hosts, machine)
 	}
 	if settings.CertFile != "" {
 		certificate, err := tls.LoadX509KeyPair(settings.CertFile, settings.KeyFile)
@@ -91,7 +80,7 @@ func (settings HTTP) listen() (net.Listener, *guard, error) {
 		}
 		g.certificate = &certificate
 	}
-	listener, err := net.Listen("tcp", address.String())
+	listener, err := net.Listen("tcp", site.String())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -106,7 +95,7 @@ func (settings HTTP) listen() (net.Listener, *guard, error) {
 // A guard lets through only the requests that the proxy's own user could have made.
 type guard struct {
 	HTTP
-	loopback    bool
+	site        access.Site
 	certificate *tls.Certificate
 	next        http.Handler
 }
@@ -115,7 +104,7 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !g.knowsHost(r.Host):
 		refuse(w, http.StatusForbidden, nil, invalid("the Host %.100q is not allowed; start the proxy with --allow-host", r.Host))
-	case !sameOrigin(r):
+	case !access.SameOrigin(r):
 		refuse(w, http.StatusForbidden, nil, invalid("requests from another Origin are not allowed"))
 	case r.URL.Path == "/healthz" || r.URL.Path == "/health":
 		_, _ = io.WriteString(w, "ok\n")
@@ -123,7 +112,7 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, nil, invalid("the MCP endpoint is /mcp"))
 	case g.Loops.mark != "" && r.Header.Get(loopHeader) == g.Loops.mark:
 		refuse(w, http.StatusLoopDetected, nil, errors.New("this entry points at the proxy itself; remove or disable it"))
-	case !g.authorized(r):
+	case g.Token != "" && !access.Bears(r, g.Token):
 		w.Header().Set("WWW-Authenticate", `Bearer realm="clawmcp"`)
 		refuse(w, http.StatusUnauthorized, nil, invalid("send the proxy's token in an Authorization: Bearer header"))
 	default:
@@ -131,23 +120,6 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// knowsHost stops DNS rebinding, in which a page's own name is made to point here.
 func (g *guard) knowsHost(host string) bool {
-	name := (&url.URL{Host: host}).Hostname()
-	if ip := net.ParseIP(name); ip != nil && (ip.IsLoopback() || !g.loopback) {
-		return true
-	}
-	return slices.ContainsFunc(g.Hosts, func(known string) bool { return known != "" && strings.EqualFold(known, name) }) ||
-		g.certificate != nil && g.certificate.Leaf.VerifyHostname(name) == nil
-}
-
-func sameOrigin(r *http.Request) bool {
-	origin := r.Header.Get("Origin")
-	_, host, _ := strings.Cut(origin, "://")
-	return origin == "" || strings.EqualFold(host, r.Host)
-}
-
-func (g *guard) authorized(r *http.Request) bool {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return g.Token == "" || strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(token), []byte(g.Token)) == 1
+	return g.site.Knows(host) || g.certificate != nil && g.certificate.Leaf.VerifyHostname(access.Hostname(host)) == nil
 }
