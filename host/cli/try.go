@@ -4,19 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/clawmcp/clawmcp/host/catalog"
 	"github.com/clawmcp/clawmcp/host/doctor"
 	"github.com/clawmcp/clawmcp/host/registry"
 	"github.com/clawmcp/clawmcp/host/upstream"
 )
-
-// trialTimeout is how long a trial waits for a server that has no connect timeout of its own.
-const trialTimeout = 5 * time.Second
 
 // tryFirst connects to a server as a change would leave it, and holds no lock meanwhile. If settings is
 // given and names no transport, it is set to the one that works. otherwise tells how to skip the trial.
@@ -25,19 +19,16 @@ func (a *app) tryFirst(ctx context.Context, name string, change func(*registry.D
 	if err != nil || server == nil || !server.Enabled || server.OAuth != nil {
 		return err
 	}
-	reports, err := a.probe(ctx, []*registry.Server{forTrial(server)})
+	report, err := doctor.Try(ctx, a.probe, server)
 	if err != nil {
 		return err
 	}
-	report := reports[0]
-	if other := doctor.OtherTransport(report); other != nil && ctx.Err() == nil {
-		if again, err := a.probe(ctx, []*registry.Server{other}); err == nil && again[0].Err == nil {
-			if settings == nil || settings.Transport != "" {
-				return fmt.Errorf("server %q speaks %s, not %s; nothing was saved, so run this again with --transport %[2]s",
-					server.Name, other.Transport, server.Transport)
-			}
-			report, settings.Transport = again[0], other.Transport
+	if works := report.Server.Transport; works != server.Transport {
+		if settings == nil || settings.Transport != "" {
+			return fmt.Errorf("server %q speaks %s, not %s; nothing was saved, so run this again with --transport %[2]s",
+				server.Name, works, server.Transport)
 		}
+		settings.Transport = works
 	}
 	if report.Err != nil {
 		return trialError(report, otherwise)
@@ -63,23 +54,9 @@ func (a *app) preview(name string, change func(*registry.Draft) error) (*registr
 	return draft.Server(name), nil
 }
 
-// forTrial shortens the default wait, as OpenClaw does, but not for a launcher that first downloads the server.
-func forTrial(server *registry.Server) *registry.Server {
-	launchers := []string{"npx", "npm", "pnpm", "pnpx", "yarn", "bunx", "deno", "uvx", "uv", "pipx", "go", "docker", "podman"}
-	trial := *server
-	if !server.HasConnectTimeout && !slices.Contains(launchers, strings.TrimSuffix(filepath.Base(server.Command), filepath.Ext(server.Command))) {
-		trial.ConnectTimeout = trialTimeout
-	}
-	return &trial
-}
-
 // trialError words a failure for a server that is not saved, about which no other command can help yet.
 func trialError(report catalog.Report, otherwise string) error {
 	err, next := report.Err, "correct it"
-	if failure, ok := errors.AsType[*upstream.Error](err); ok {
-		bare := *failure
-		bare.Fix, err = "", &bare
-	}
 	switch {
 	case errors.Is(err, upstream.ErrLogin):
 		next = "give it --auth oauth or a --header"

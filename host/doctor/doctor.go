@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/clawmcp/clawmcp/host/catalog"
 	"github.com/clawmcp/clawmcp/host/config"
 	"github.com/clawmcp/clawmcp/host/oauth"
 	"github.com/clawmcp/clawmcp/host/redact"
@@ -26,7 +25,7 @@ type Doctor struct {
 	// CheckTransport returns an error if no plugin provides a transport.
 	CheckTransport func(name string) error
 	// Probe, if set, is used to connect to the servers that pass the other checks.
-	Probe func(context.Context, []*registry.Server) ([]catalog.Report, error)
+	Probe Prober
 	// Checks run side by side, with each other and with the probe.
 	Checks []Check
 }

@@ -41,6 +41,14 @@ func found(level Level, fix, format string, args ...any) Finding {
 	return Finding{Level: level, Message: fmt.Sprintf(format, args...), Fix: fix}
 }
 
+// Repairs says what [Report.Repair] does about the finding, or is empty if that takes the user.
+func (f Finding) Repairs() string {
+	if f.repair == nil {
+		return ""
+	}
+	return f.repair.does
+}
+
 func (f Finding) because(evidence ...string) Finding {
 	f.Evidence = append(f.Evidence, evidence...)
 	return f
