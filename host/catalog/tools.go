@@ -40,6 +40,8 @@ type toolTable struct {
 	byName map[string]*Tool
 	// refused has the names that the filter or the policy took out.
 	refused map[string]bool
+	// all has those too.
+	all []*Tool
 }
 
 func newToolTable(e *entry, info *upstream.Info, definitions []frame.Object, limit int) *toolTable {
@@ -76,6 +78,7 @@ func newToolTable(e *entry, info *upstream.Info, definitions []frame.Object, lim
 }
 
 func (t *toolTable) add(tool *Tool, fullName string) {
+	t.all = append(t.all, tool)
 	if t.entry.Server.Filter.Allows(tool.Own) && t.entry.Policy.allows(fullName) {
 		t.tools, t.byName[tool.Name] = append(t.tools, tool), tool
 	} else {

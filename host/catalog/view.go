@@ -162,6 +162,23 @@ func (v *View) Tools(ctx context.Context) ([]*Tool, error) {
 
 // ServerTools lists one server's tools afresh, waiting for it to start.
 func (v *View) ServerTools(ctx context.Context, server string) ([]*Tool, error) {
+	table, err := v.freshTable(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	return v.appendVisible(nil, table), nil
+}
+
+// Inventory is [View.ServerTools] with the tools that may not be called too. It is for showing only.
+func (v *View) Inventory(ctx context.Context, server string) ([]*Tool, error) {
+	table, err := v.freshTable(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	return table.all, nil
+}
+
+func (v *View) freshTable(ctx context.Context, server string) (*toolTable, error) {
 	l, err := v.serverLane(server)
 	if err != nil {
 		return nil, err
@@ -170,7 +187,7 @@ func (v *View) ServerTools(ctx context.Context, server string) ([]*Tool, error) 
 		return nil, err
 	}
 	table, _ := l.tools()
-	return v.appendVisible(nil, table), nil
+	return table, nil
 }
 
 func (v *View) serverLane(server string) (*lane, error) {
