@@ -54,7 +54,7 @@ func (t Target) TLSConfig() (*tls.Config, error) {
 	if t.ClientCert == "" && t.ClientKey == "" {
 		return config, nil
 	}
-	pair, err := t.clientCertificate()
+	pair, err := t.Certificate()
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,8 @@ func (t Target) TLSConfig() (*tls.Config, error) {
 	return config, nil
 }
 
-func (t Target) clientCertificate() (tls.Certificate, error) {
+// Certificate loads the target's client certificate and its key.
+func (t Target) Certificate() (tls.Certificate, error) {
 	if t.ClientCert == "" {
 		return tls.Certificate{}, errors.New("clientKey is set without clientCert")
 	}

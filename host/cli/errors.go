@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/term"
 	"github.com/clawmcp/clawmcp/sdk/json5"
 )
 
@@ -40,7 +41,7 @@ func (a *app) fail(ctx context.Context, err error) int {
 		return status
 	}
 	var report failure
-	report.Error.Type, report.Error.Message = "cli_error", message
+	report.Error.Type, report.Error.Message = "cli_error", term.InProfile(message, a.profile)
 	if invalid, ok := errors.AsType[*registry.InvalidError](err); ok {
 		report.Issues = invalid.Issues
 	} else if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok {

@@ -72,10 +72,8 @@ func (a *app) launch(server *registry.Server) string {
 }
 
 func (a *app) printEmpty(reg *registry.Registry) error {
-	_, err := fmt.Fprintf(a.out, `No MCP servers configured in %s.
-Add one with "clawmcp add NAME --command COMMAND" or "clawmcp add NAME --url URL",
-or bring them over from another client with "clawmcp import".
-`, term.Line(reg.Config.Paths.File))
+	_, err := fmt.Fprintf(a.out, "No MCP servers configured in %s.\n%s\n", term.Line(reg.Config.Paths.File), a.sentence(
+		"Add one with `clawmcp add NAME --command PROGRAM` or `clawmcp add NAME --url URL`,\nor bring them from another client with `clawmcp import`."))
 	return err
 }
 

@@ -21,14 +21,19 @@ func (a *app) jsonFlag(cmd *cobra.Command) *cobra.Command {
 // safe makes text from a server, a file or an error fit to print.
 func (a *app) safe(text string) string { return a.redactor.String(term.Clean(text)) }
 
+// sentence formats a message of our own, made safe, in which any suggested command is for the profile in use.
+func (a *app) sentence(format string, args ...any) string {
+	return term.InProfile(a.safe(fmt.Sprintf(format, args...)), a.profile)
+}
+
 // printf prints a line of the result, made safe.
 func (a *app) printf(format string, args ...any) {
-	fmt.Fprintln(a.out, a.safe(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.out, a.sentence(format, args...))
 }
 
 // warnf prints a warning to stderr, made safe.
 func (a *app) warnf(format string, args ...any) {
-	fmt.Fprintln(a.errOut, a.errOut.Paint(term.Yellow, "warning:"), a.safe(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.errOut, a.errOut.Paint(term.Yellow, "warning:"), a.sentence(format, args...))
 }
 
 // printJSON prints a value as indented JSON. It redacts nothing: the caller makes its strings safe.
@@ -58,7 +63,7 @@ func escapeControls(encoded string) string {
 	return out.String()
 }
 
-var count = term.Count
+func count(n int, thing string) string { return term.Count(n, thing) }
 
 // A logWriter makes each log message safe on its way to stderr.
 type logWriter struct{ a *app }
@@ -70,5 +75,5 @@ func (w logWriter) Write(p []byte) (int, error) {
 
 // errorf prints a failure to stderr, made safe.
 func (a *app) errorf(format string, args ...any) {
-	fmt.Fprintln(a.errOut, a.errOut.Paint(term.Red, "clawmcp:"), a.safe(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.errOut, a.errOut.Paint(term.Red, "clawmcp:"), a.sentence(format, args...))
 }

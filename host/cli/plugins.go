@@ -27,11 +27,8 @@ func (a *app) pluginsCommand() *cobra.Command {
 		Example: `  clawmcp plugins install ./clawmcp-transport-websocket
   clawmcp add chat --transport websocket --url wss://example.com/mcp
   clawmcp plugins remove websocket`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.pluginsInstallCommand(), a.pluginsListCommand(), a.pluginsRemoveCommand())
-	return cmd
+	return parent(cmd, a.pluginsInstallCommand(), a.pluginsListCommand(), a.pluginsRemoveCommand())
 }
 
 func (a *app) pluginsInstallCommand() *cobra.Command {

@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"crypto/rand"
-	"errors"
-	"os"
-
 	"github.com/spf13/cobra"
 
-	"github.com/clawmcp/clawmcp/host/config"
+	"github.com/clawmcp/clawmcp/host/catalog"
 )
 
 func (a *app) reloadCommand() *cobra.Command {
@@ -23,9 +19,7 @@ connections. Use it after you upgrade a server; a change to the config applies w
 			if err != nil {
 				return err
 			}
-			// Running processes watch this file for any change.
-			signal := []byte(`{"version":1,"id":"` + rand.Text() + "\"}\n")
-			if err := errors.Join(os.RemoveAll(paths.Own("cache")), config.WritePrivate(paths.Own("reload"), signal)); err != nil {
+			if err := catalog.RequestReload(paths); err != nil {
 				return err
 			}
 			a.printf("Dropped the cached tool lists. Running proxy and ui processes will restart their connections.")

@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/term"
 	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
@@ -30,7 +31,7 @@ func (a *app) printResult(selector string, result frame.Object, outDir string) e
 			texts++
 		}
 		if !a.json {
-			a.printf("%s", strings.TrimSuffix(text, "\n"))
+			fmt.Fprintln(a.out, a.redactor.Known(term.Clean(strings.TrimSuffix(text, "\n"))))
 		}
 	}
 	var err error
@@ -38,7 +39,7 @@ func (a *app) printResult(selector string, result frame.Object, outDir string) e
 		frame.OneLine(result.Raw())
 		_, err = io.WriteString(a.out, escapeControls(string(result.Raw()))+"\n")
 	} else if structured := result.Get("structuredContent"); structured != nil && texts == 0 {
-		err = a.printJSON(jsontext.Value(frame.MapStrings(structured, a.redactor.String)))
+		err = a.printJSON(jsontext.Value(frame.MapStrings(structured, a.redactor.Known)))
 	}
 	switch {
 	case err != nil:

@@ -60,6 +60,6 @@ func (a *app) advise(draft *registry.Draft, name string) {
 		return
 	}
 	if s := (serverStatus{server: server}); a.readLogin(&s) == nil && !s.AuthStatus.HasTokens && server.OAuth.AuthProfileID == "" {
-		fmt.Fprintln(a.out, term.Line("Run `"+term.Command("login", server.Name)+"` to authorize it."))
+		a.printf("Run `%s` to authorize it.", term.Command("login", server.Name))
 	}
 }

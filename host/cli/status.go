@@ -51,7 +51,10 @@ func (a *app) statusCommand() *cobra.Command {
 			defer a.warnOfInvalid(reg, reg.Servers)
 			var all []serverStatus
 			for _, server := range reg.Sorted() {
-				all = append(all, a.status(server, reg.Entry(server.Name)))
+				all = append(all, a.status(server))
+			}
+			for i, s := range all { // only now, as each login that is read teaches the redactor more
+				all[i].Launch, all[i].Error = a.launch(s.server), a.sentence("%s", s.Error)
 			}
 			switch {
 			case a.json:
@@ -69,17 +72,17 @@ func (a *app) statusCommand() *cobra.Command {
 	})
 }
 
-func (a *app) status(server *registry.Server, entry *json5.Node) serverStatus {
+func (a *app) status(server *registry.Server) serverStatus {
 	s := serverStatus{Name: server.Name, Configured: true, Enabled: server.Enabled, server: server}
 	if len(server.Issues) == 0 {
-		s.ToolFilter, s.Codex = entry.Get("toolFilter"), entry.Get("codex")
+		s.ToolFilter, s.Codex = server.Entry().Get("toolFilter"), server.Entry().Get("codex")
 	}
 	if server.OAuth != nil {
 		s.Auth = "oauth"
 	}
 	err := server.Err
 	if err == nil {
-		s.Transport, s.Launch, s.Parallel = server.Transport, a.launch(server), &server.Parallel
+		s.Transport, s.Parallel = server.Transport, &server.Parallel
 		s.RequestTimeout, s.ConnectTimeout = server.RequestTimeout.Milliseconds(), server.ConnectTimeout.Milliseconds()
 		err = a.checkTransport(server.Transport)
 	}
@@ -87,7 +90,7 @@ func (a *app) status(server *registry.Server, entry *json5.Node) serverStatus {
 		err = a.readLogin(&s)
 	}
 	if err != nil {
-		s.Error = a.safe(err.Error())
+		s.Error = err.Error()
 	}
 	return s
 }

@@ -21,7 +21,7 @@ func (d *Doctor) Audit() *Report {
 		findings := slices.Concat(unverifiedTLS(s), clearText(s), literalSecrets(cfg, s), looseMode(s.ClientKey, others, "holds a private key"))
 		report.Servers = append(report.Servers, &ServerReport{Name: s.Name, Issues: findings})
 	}
-	return report.finish(d.Redactor)
+	return d.finish(report)
 }
 
 func appsEnabled(cfg *config.Config) []Finding {

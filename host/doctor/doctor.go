@@ -44,7 +44,7 @@ func (d *Doctor) Examine(ctx context.Context, servers []*registry.Server) (*Repo
 	err := d.probe(ctx, report.Servers)
 	running.Wait()
 	report.Issues = slices.Concat(d.checkSection(), exposedConfig(d.Registry.Config, d.Registry.Servers...), slices.Concat(results...))
-	return report.finish(d.Redactor), err
+	return d.finish(report), err
 }
 
 // check runs the checks that connect to nothing: OpenClaw's in its order, then our own.

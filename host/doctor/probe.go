@@ -103,7 +103,7 @@ func nextStep(s *registry.Server, failure *upstream.Error) string {
 			return setKey(s, "${"+name+"}", "env", name)
 		}
 		return term.Command("show", s.Name) + " && " + term.Command("logs", s.Name)
-	case strings.Contains(said, "certificate required"):
+	case strings.Contains(said, "clientcert"):
 		return term.Command("configure", s.Name, "--client-cert", "FILE", "--client-key", "FILE")
 	case strings.Contains(said, "unknown authority"):
 		return "export SSL_CERT_FILE=/PATH/TO/CA.pem"
@@ -134,7 +134,7 @@ func wantedVariable(stderr []string, s *registry.Server) string {
 
 func labelled(label string, lines []string) []string {
 	var all []string
-	for _, line := range lines {
+	for _, line := range slices.Compact(slices.Clone(lines)) {
 		all = append(all, label+": "+line)
 	}
 	return all

@@ -1,8 +1,6 @@
 package doctor
 
 import (
-	"cmp"
-	"crypto/tls"
 	"net/url"
 	"os"
 	"path"
@@ -12,6 +10,7 @@ import (
 	"github.com/clawmcp/clawmcp/host/oauth"
 	"github.com/clawmcp/clawmcp/host/registry"
 	"github.com/clawmcp/clawmcp/host/term"
+	"github.com/clawmcp/clawmcp/sdk"
 )
 
 func (d *Doctor) missingPlugin(s *registry.Server) []Finding {
@@ -31,7 +30,7 @@ func (d *Doctor) login(s *registry.Server) []Finding {
 	case err != nil:
 		return []Finding{withFixIn(Warning, "the OAuth credentials cannot be read: "+err.Error())}
 	case status.State != oauth.Authorized:
-		return []Finding{withFixIn(Warning, "OAuth is not authorized: "+status.Advice)}
+		return []Finding{withFixIn(Warning, "OAuth "+status.Advice)}
 	}
 	return nil
 }
@@ -74,7 +73,7 @@ func clientCertificate(s *registry.Server) []Finding {
 		return findings
 	}
 	fix := term.Command("configure", s.Name, "--client-cert", "FILE", "--client-key", "FILE")
-	switch pair, err := tls.LoadX509KeyPair(cmp.Or(s.ClientCert, s.ClientKey), cmp.Or(s.ClientKey, s.ClientCert)); {
+	switch pair, err := (sdk.Target{ClientCert: s.ClientCert, ClientKey: s.ClientKey}).Certificate(); {
 	case err != nil:
 		return []Finding{found(Warning, fix, "the client certificate and key do not make a usable pair").because(err.Error())}
 	case time.Now().After(pair.Leaf.NotAfter):

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/clawmcp/clawmcp/host/redact"
 	"github.com/clawmcp/clawmcp/host/registry"
 	"github.com/clawmcp/clawmcp/host/term"
 )
@@ -88,12 +87,12 @@ type ServerReport struct {
 }
 
 // finish gives the verdicts and makes the text safe.
-func (r *Report) finish(redactor *redact.Redactor) *Report {
+func (d *Doctor) finish(r *Report) *Report {
+	safe := func(text string) string { return d.Redactor.String(term.Line(text)) }
 	clean := func(findings []Finding) bool {
-		safe := func(text string) string { return redactor.String(term.Line(text)) }
 		for i := range findings {
 			f := &findings[i]
-			f.Message, f.Fix = safe(f.Message), safe(f.Fix)
+			f.Message, f.Fix = safe(f.Message), term.InProfile(safe(f.Fix), d.Registry.Config.Paths.Profile)
 			for j := range f.Evidence {
 				f.Evidence[j] = safe(f.Evidence[j])
 			}

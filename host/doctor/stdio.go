@@ -21,7 +21,7 @@ func missingCommand(s *registry.Server) []Finding {
 	if err != nil {
 		return []Finding{found(Error, "", "%v", err)}
 	}
-	if _, err := target.LookPath(); err == nil {
+	if resolves(target, s.Command) {
 		return nil
 	}
 	why, fix := whyMissing(s, target)
@@ -30,6 +30,19 @@ func missingCommand(s *registry.Server) []Finding {
 		finding = finding.because("searched " + target.Env[i])
 	}
 	return []Finding{finding}
+}
+
+// resolves reports whether the target could run a command, if its folder were there: a missing one is a finding of its own.
+func resolves(target sdk.Target, command string) bool {
+	if info, err := os.Stat(target.Dir); err != nil || !info.IsDir() {
+		if filepath.Base(command) != command && !filepath.IsAbs(command) {
+			return false
+		}
+		target.Dir = string(filepath.Separator)
+	}
+	target.Command = command
+	_, err := target.LookPath()
+	return err == nil
 }
 
 func isPath(variable string) bool { return strings.HasPrefix(variable, "PATH=") }
@@ -42,9 +55,6 @@ func whyMissing(s *registry.Server, target sdk.Target) (why, fix string) {
 	}
 	info, err := os.Stat(file)
 	bare, words := filepath.Base(s.Command) == s.Command, strings.Fields(s.Command)
-	first := target
-	first.Command = words[0]
-	_, firstErr := first.LookPath()
 	ours, ourErr := exec.LookPath(s.Command)
 	switch {
 	case strings.HasPrefix(s.Command, "~/"):
@@ -57,7 +67,7 @@ func whyMissing(s *registry.Server, target sdk.Target) (why, fix string) {
 		return file + " has mode " + info.Mode().String(), "chmod +x " + term.Quote(file)
 	case err == nil && !info.IsDir():
 		return "it is in the server's folder, which is not searched", setKey(s, file, "command")
-	case firstErr == nil:
+	case resolves(target, words[0]):
 		return "command is the program alone; its arguments belong in args", splitCommand(s, words)
 	}
 	why = map[string]string{"npx": "it comes with Node.js", "node": "it is Node.js", "uvx": "it comes with uv", "bunx": "it comes with Bun"}[s.Command]

@@ -34,7 +34,7 @@ func idleFilter(result catalog.Report) []Finding {
 			finding := found(Warning, term.Command("describe", s.Name), "toolFilter.%s has %q, which matches no tool", list.key, pattern)
 			if nearest := registry.Nearest(strings.TrimPrefix(pattern, result.Prefix+"__"), names); nearest != "" && !strings.Contains(pattern, "*") {
 				finding.Message += "; did you mean " + strconv.Quote(nearest) + "?"
-				finding.Fix = setKey(s, strconv.Quote(nearest), "toolFilter", list.key, strconv.Itoa(i))
+				finding.Fix = setKey(s, nearest, "toolFilter", list.key, strconv.Itoa(i))
 			}
 			findings = append(findings, finding.because(sample(names)))
 		}

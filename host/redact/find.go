@@ -2,10 +2,8 @@ package redact
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A Span is the place of a secret in a string.
@@ -45,7 +43,7 @@ func Find(name, value string) []Span {
 	if Credential(name) {
 		return All(value)
 	}
-	return merge(findInURLs(value, true), findAssigned(value, true), findTokens(value))
+	return merge(findInURLs(value, true), findByWords(value, true))
 }
 
 // FindInHeader returns the secret in a header, which is its whole value.
@@ -80,8 +78,7 @@ func FindInArg(previous, arg string) []Span {
 func findInFlagValue(flag, value string, offset int) []Span {
 	var spans []Span
 	switch colon := strings.IndexAny(value, ":="); {
-	case strings.HasPrefix(flag, "-no-"): // a switch
-	case endsInCredential(split(flag)), Credential(flag) && random(value):
+	case secretFlag(flag), Credential(flag) && random(value):
 		spans = All(value)
 	case (flag == "H" || flag == "-header" || flag == "-headers") && colon > 0:
 		start := len(value) - len(strings.TrimLeft(value[colon+1:], " "))
@@ -92,70 +89,7 @@ func findInFlagValue(flag, value string, offset int) []Span {
 
 // findInProse is the cautious search, for text in which "token: expired" is no secret.
 func findInProse(text string) []Span {
-	return merge(findInURLs(text, false), findAssigned(text, false), findTokens(text))
-}
-
-// The patterns are compiled on first use, to keep them out of every process's start.
-var (
-	assignment = lazy(`([A-Za-z][\w.-]*)\\?["']? ?[=:] ?|(--[A-Za-z][\w-]*|\b[Bb]earer) +`)
-	token      = lazy(`\b(?:(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|sk-|npm_|AIza)[\w-]{16,}` +
-		`|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*`)
-)
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-// findAssigned finds the values in Password=x, "apiKey": "x", --token x and Bearer x.
-// Unless eager, it takes only those that look random.
-func findAssigned(text string, eager bool) []Span {
-	if !strings.ContainsAny(text, "=: ") {
-		return nil
-	}
-	var spans []Span
-	end := 0 // of the last value read, which keeps the search linear
-	for _, match := range assignment().FindAllStringSubmatchIndex(text, -1) {
-		switch {
-		case match[0] < end:
-			continue
-		case match[2] >= 0 && Credential(text[match[2]:match[3]]):
-		case match[4] >= 0 && endsInCredential(split(text[match[4]:match[5]])) && !strings.HasPrefix(text[match[4]:], "--no-"):
-		default:
-			continue
-		}
-		span := valueAt(text, match[1])
-		end = span.End
-		value := text[span.Start:span.End]
-		if value != "" && !strings.HasPrefix(value, "//") && (eager || random(value) && !strings.Contains(strings.TrimRight(value, "="), "=")) {
-			spans = append(spans, span)
-		}
-	}
-	return spans
-}
-
-// valueAt reads a quoted or bare value, leaving out a scheme such as Bearer.
-func valueAt(text string, start int) Span {
-	stops := " \t\r\n\"';&,"
-	if rest := strings.TrimPrefix(text[start:], `\`); rest != "" && (rest[0] == '"' || rest[0] == '\'') {
-		start, stops = len(text)-len(rest)+1, rest[:1]+"\n"
-	}
-	if head := text[start:min(start+len("api-key "), len(text))]; WithoutScheme(head) != head {
-		start += len(head) - len(WithoutScheme(head))
-	}
-	return Span{Start: start, End: until(text, start, stops)}
-}
-
-// findTokens finds the keys of well-known services by their prefixes.
-func findTokens(text string) []Span {
-	const shortest = 19
-	if len(text) < shortest {
-		return nil
-	}
-	var spans []Span
-	for _, match := range token().FindAllStringIndex(text, -1) {
-		spans = append(spans, Span{Start: match[0], End: match[1]})
-	}
-	return spans
+	return merge(findInURLs(text, false), findByWords(text, false))
 }
 
 // until is the index of the first of stops at or after start, or the end.

@@ -30,7 +30,12 @@ func Credential(name string) bool {
 	return false
 }
 
-// endsInCredential is the narrow rule, for flags: --api-key has a secret, --sort-key has not.
+// secretFlag is the narrow rule, for flags: --api-key has a secret, and --sort-key and --no-auth have not.
+func secretFlag(flag string) bool {
+	words := split(flag)
+	return endsInCredential(words) && words[0] != "no"
+}
+
 func endsInCredential(words []string) bool {
 	if len(words) == 0 {
 		return false

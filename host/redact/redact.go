@@ -6,7 +6,6 @@ package redact
 
 import (
 	"cmp"
-	"io"
 	"maps"
 	"net/url"
 	"slices"
@@ -62,25 +61,17 @@ func Worth(secret string, span Span) bool {
 // String returns text without the known secrets, and without anything else
 // that is plainly one, such as the password in a URL.
 func (r *Redactor) String(text string) string {
-	if r != nil {
-		text = r.current().Replace(text)
-	}
+	text = r.Known(text)
 	return Replace(text, findInProse(text), Mask)
 }
 
-// Writer redacts what is written to w. Each write must be a whole message, as a logger's are.
-func (r *Redactor) Writer(w io.Writer) io.Writer { return writer{r, w} }
-
-type writer struct {
-	redactor *Redactor
-	to       io.Writer
-}
-
-func (w writer) Write(p []byte) (int, error) {
-	if _, err := io.WriteString(w.to, w.redactor.String(string(p))); err != nil {
-		return 0, err
+// Known removes the known secrets alone. It is for data, such as a tool's
+// result, in which a page token or a signed link is what the user asked for.
+func (r *Redactor) Known(text string) string {
+	if r == nil {
+		return text
 	}
-	return len(p), nil
+	return r.current().Replace(text)
 }
 
 func (r *Redactor) current() *strings.Replacer {

@@ -10,7 +10,9 @@ func URL(address string) string { return Replace(address, FindInURL(address), Ma
 
 // FindInURL returns the secrets in an address. It works on the text, so an
 // address that does not parse, or holds a ${VAR}, is covered too.
-func FindInURL(address string) []Span { return merge(findInURL(address, true), findTokens(address)) }
+func FindInURL(address string) []Span {
+	return merge(findInURL(address, true), findByWords(address[:until(address, 0, "?#")], false))
+}
 
 // findInURLs searches each address in a text.
 func findInURLs(text string, everyValue bool) []Span {

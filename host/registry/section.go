@@ -110,5 +110,8 @@ func replace(n *json5.Node, path []string, depth int, value *json5.Node) (*json5
 		return nil, fmt.Errorf("cannot set %s: %s is %s with no such place", KeyName(path), KeyName(path[:depth]), n.Kind)
 	}
 	items := slices.Concat(n.Items[:i], []*json5.Node{child}, n.Items[min(i+1, len(n.Items)):])
-	return &json5.Node{Kind: json5.Array, Items: slices.DeleteFunc(items, func(item *json5.Node) bool { return item == nil })}, nil
+	if items = slices.DeleteFunc(items, func(item *json5.Node) bool { return item == nil }); len(items) == 0 {
+		return nil, nil // OpenClaw rejects most empty lists
+	}
+	return &json5.Node{Kind: json5.Array, Items: items}, nil
 }
