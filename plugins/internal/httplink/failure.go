@@ -30,8 +30,21 @@ func tooLarge(ends []byte) *sdk.Failure {
 	return &sdk.Failure{ID: large.ID, Reason: sdk.TooLarge, Detail: large.Error()}
 }
 
+// noticeCertificateRequests sets l.asked. TLS 1.3 refuses a client certificate
+// after the handshake, so the error is often no more than a broken pipe.
+func (l *Link) noticeCertificateRequests(config *tls.Config) {
+	offer := config.GetClientCertificate
+	config.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		l.asked.Store(true)
+		if offer == nil {
+			return new(tls.Certificate), nil
+		}
+		return offer(request)
+	}
+}
+
 // networkFailure says why there was no response, and whether the request can have arrived.
-func networkFailure(err error) *sdk.Failure {
+func (l *Link) networkFailure(err error) *sdk.Failure {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // the URL may hold a secret
 	}
@@ -50,8 +63,8 @@ func networkFailure(err error) *sdk.Failure {
 		return unreachable("cannot connect: %v", op)
 	case op != nil && op.Op == "proxyconnect":
 		return unreachable("cannot reach the proxy in HTTPS_PROXY or HTTP_PROXY: %v", op.Err)
-	case strings.Contains(err.Error(), "remote error: tls: "): // HTTP/2 wraps an alert as text alone
-		return &sdk.Failure{Reason: sdk.Broken, Detail: fmt.Sprintf("it refused the TLS connection (%v); check clientCert and clientKey", err)}
+	case l.asked.Load() && !l.answered.Load():
+		return &sdk.Failure{Reason: sdk.Broken, Detail: fmt.Sprintf("it asked for a TLS client certificate and then hung up (%v); check clientCert and clientKey", err)}
 	case errors.Is(err, io.EOF):
 		return &sdk.Failure{Reason: sdk.Broken, Detail: "it closed the connection without answering"}
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/clawmcp/clawmcp/sdk"
@@ -50,6 +51,9 @@ type Link struct {
 	posts  chan struct{}  // holds a place for each message on its way
 	brief  sync.WaitGroup // those that get no answer, which Close waits for
 
+	asked    atomic.Bool // the server has asked for a client certificate
+	answered atomic.Bool // it has sent a response
+
 	mu       sync.Mutex
 	token    string
 	closing  bool
@@ -77,6 +81,7 @@ func New(target sdk.Target) (*Link, error) {
 		posts: make(chan struct{}, maxPosts), turn: make(chan struct{}), requests: map[string]context.CancelFunc{},
 	}
 	close(l.turn)
+	l.noticeCertificateRequests(client.Transport.(*http.Transport).TLSClientConfig)
 	l.life, l.end = context.WithCancelCause(context.Background())
 	return l, nil
 }

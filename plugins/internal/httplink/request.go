@@ -33,7 +33,7 @@ type Request struct {
 func (l *Link) Do(ctx context.Context, r Request) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, r.Method, r.URL.String(), bytes.NewReader(r.Body))
 	if err != nil {
-		return nil, networkFailure(err)
+		return nil, l.networkFailure(err)
 	}
 	req.Header.Set("User-Agent", "clawmcp")
 	if r.URL == l.URL || sdk.SameOrigin(r.URL, l.URL) {
@@ -48,8 +48,9 @@ func (l *Link) Do(ctx context.Context, r Request) (*http.Response, error) {
 	}
 	resp, err := l.client.Do(req)
 	if err != nil {
-		return nil, networkFailure(err)
+		return nil, l.networkFailure(err)
 	}
+	l.answered.Store(true)
 	return resp, nil
 }
 
