@@ -103,9 +103,9 @@ func TestIncludesOutsideTheFolderNeedARootAndAreNotWritten(t *testing.T) {
 func TestExpand(t *testing.T) {
 	h := newHome(t, files{
 		fileName: `{
-			env: {vars: {T_PROCESS: 'no', T_STATE: 'no', T_GATEWAY: 'no', T_BLOCK: 'block', T_NESTED: '${T_BLOCK}'}, T_BARE: 'bare'},
+			env: {vars: {T_PROCESS: 'no', T_STATE: 'no', T_GATEWAY: 'no', T_BLOCK: 'block', T_NESTED: '${T_BLOCK}', LD_T: 'no'}, T_BARE: 'bare'},
 			a: {'${T_BLOCK}': ['${T_PROCESS} ${T_STATE} ${T_GATEWAY} ${T_BLOCK} ${T_BARE}', 1],
-			    literal: '$${T_BLOCK} $T_BLOCK ${lower} ${T_BLOCK:-x} ${T_TWICE}', unset: '${T_EMPTY}${T_NESTED}${T_CWD}${T_CWD}'}}`,
+			    literal: '$${T_BLOCK} $T_BLOCK ${lower} ${T_BLOCK:-x} ${T_TWICE}', unset: '${LD_T}${T_EMPTY}${T_NESTED}${T_CWD}${T_CWD}'}}`,
 		".env":                            "T_PROCESS=no\nT_STATE=state",
 		"../.config/openclaw/gateway.env": "T_STATE=no\nT_GATEWAY=gateway",
 		"../project/.env":                 "T_CWD=no",
@@ -117,8 +117,8 @@ func TestExpand(t *testing.T) {
 	c := h.load()
 	e := c.Expand(c.Authored("a"))
 	assert.JSONEq(t, `{"${T_BLOCK}": ["\"process\" state gateway block bare", 1],
-		"literal": "${T_BLOCK} $T_BLOCK ${lower} ${T_BLOCK:-x} ${T_BLOCK}", "unset": "${T_EMPTY}${T_NESTED}${T_CWD}${T_CWD}"}`, string(e.JSON()))
-	assert.Equal(t, []string{"T_CWD", "T_EMPTY", "T_NESTED"}, e.Unset)
+		"literal": "${T_BLOCK} $T_BLOCK ${lower} ${T_BLOCK:-x} ${T_BLOCK}", "unset": "${LD_T}${T_EMPTY}${T_NESTED}${T_CWD}${T_CWD}"}`, string(e.JSON()))
+	assert.Equal(t, []string{"LD_T", "T_CWD", "T_EMPTY", "T_NESTED"}, e.Unset)
 	assert.Equal(t, "state", e.Used["T_STATE"])
 	assert.Contains(t, string(c.Authored("a").JSON()), "${T_STATE}", "the authored value must not change")
 	assert.Nil(t, c.Expand(nil).JSON())

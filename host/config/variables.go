@@ -96,7 +96,7 @@ func (c *Config) loadVars() {
 			continue
 		}
 		for _, m := range block.Members {
-			if m.Value.Is(json5.String) && !isBlank(m.Value.Text) && References(m.Value.Text) == nil {
+			if m.Value.Is(json5.String) && !isBlank(m.Value.Text) && References(m.Value.Text) == nil && !Blocked(m.Key) {
 				c.vars[strings.TrimSpace(m.Key)] = m.Value.Text
 			}
 		}

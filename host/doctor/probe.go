@@ -124,7 +124,7 @@ func wantedVariable(stderr []string, s *registry.Server) string {
 			continue
 		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }) {
-			if _, has := s.Env[word]; !has && strings.Contains(word, "_") && len(config.References("${"+word+"}")) == 1 && !registry.Blocked(word) {
+			if _, has := s.Env[word]; !has && strings.Contains(word, "_") && len(config.References("${"+word+"}")) == 1 && !config.Blocked(word) {
 				return word
 			}
 		}

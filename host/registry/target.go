@@ -1,7 +1,6 @@
 package registry
 
 import (
-	_ "embed"
 	"fmt"
 	"maps"
 	"os"
@@ -9,8 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/clawmcp/clawmcp/host/config"
 	"github.com/clawmcp/clawmcp/host/redact"
 	"github.com/clawmcp/clawmcp/sdk"
 )
@@ -81,7 +80,7 @@ func (s *Server) environment() map[string]string {
 		}
 	}
 	for key, value := range s.Env {
-		if !Blocked(key) {
+		if !config.Blocked(key) {
 			env[spell(key)] = value
 		}
 	}
@@ -90,19 +89,5 @@ func (s *Server) environment() map[string]string {
 
 // BlockedEnv lists the keys of the env block that the server is not given.
 func (s *Server) BlockedEnv() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Env)), func(key string) bool { return !Blocked(key) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Env)), func(key string) bool { return !config.Blocked(key) })
 }
-
-//go:embed blocked_env.txt
-var blockedEnv string
-
-// Blocked reports whether a variable hooks an interpreter, a loader or a shell, and so may not come from the config.
-func Blocked(key string) bool {
-	key = strings.ToUpper(strings.TrimSpace(key))
-	hasPrefix := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
-	// A key with = in it would set a variable of another name.
-	return key == "" || strings.Contains(key, "=") || slices.ContainsFunc([]string{"BASH_FUNC_", "DYLD_", "LD_"}, hasPrefix) ||
-		slices.Contains(blockedKeys(), key)
-}
-
-var blockedKeys = sync.OnceValue(func() []string { return strings.Fields(blockedEnv) })

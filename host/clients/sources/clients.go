@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/shlex"
 
-	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/config"
 	"github.com/clawmcp/clawmcp/sdk/json5"
 )
 
@@ -141,7 +141,7 @@ func (r *reader) codexEnvVars() {
 		if _, set := r.Env[name]; set {
 			continue
 		}
-		if name == variableName(name) && !registry.Blocked(name) {
+		if name == variableName(name) && !config.Blocked(name) {
 			r.Env[name] = "${" + name + "}"
 		} else {
 			r.Own.PassEnv = append(r.Own.PassEnv, name)
