@@ -34,9 +34,13 @@ func (f JSONFile) Read(_ context.Context, file []byte) ([]Entry, error) {
 
 // Edit makes the changes. The section goes with its last entry, unless it holds a comment.
 func (f JSONFile) Edit(_ context.Context, file []byte, changes []Entry) ([]byte, error) {
+	fresh := len(file) == 0
 	file, root, err := f.parse(file)
 	if err != nil {
 		return nil, err
+	}
+	if fresh && len(changes) == 0 { // some clients refuse a file without the section
+		return json5.Set(file, []string{f.Section}, []byte("{}"))
 	}
 	edits := make([]json5.Edit, len(changes))
 	for i, change := range changes {

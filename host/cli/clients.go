@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,16 +14,26 @@ import (
 	"github.com/clawmcp/clawmcp/host/plugins"
 	"github.com/clawmcp/clawmcp/host/registry"
 	"github.com/clawmcp/clawmcp/host/term"
+	"github.com/clawmcp/clawmcp/sdk"
 )
 
-// projectors returns the plugin host, once sure that it has a projection for each of these runtimes.
-func (a *app) projectors(runtimes []string) (*plugins.Host, error) {
+// projector is the [clients.Projectors] of this process.
+func (a *app) projector(ctx context.Context, runtime string) (sdk.Projector, error) {
+	host, err := a.plugins()
+	if err != nil {
+		return nil, err
+	}
+	return host.Projector(ctx, runtime)
+}
+
+// runtimes lists those that have a projection, and fails unless the named ones are among them.
+func (a *app) runtimes(named ...string) ([]string, error) {
 	host, err := a.plugins()
 	if err != nil {
 		return nil, err
 	}
 	known := host.Names(plugins.Projection)
-	for _, name := range runtimes {
+	for _, name := range named {
 		if slices.Contains(known, name) {
 			continue
 		}
@@ -31,19 +42,19 @@ func (a *app) projectors(runtimes []string) (*plugins.Host, error) {
 		}
 		return nil, fmt.Errorf("there is no runtime %q, only %s; `clawmcp plugins install` adds others", name, strings.Join(known, ", "))
 	}
-	return host, nil
+	return known, nil
 }
 
 func (a *app) completeRuntime(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	if err := a.applyGlobalFlags(); err != nil { // completion runs no hooks
 		return nil, cobra.ShellCompDirectiveError
 	}
-	host, err := a.plugins()
+	known, err := a.runtimes()
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}
 	given := func(name string) bool { return slices.Contains(args, name) }
-	return slices.DeleteFunc(host.Names(plugins.Projection), given), cobra.ShellCompDirectiveNoFileComp
+	return slices.DeleteFunc(known, given), cobra.ShellCompDirectiveNoFileComp
 }
 
 func projectionFlags(cmd *cobra.Command, options *clients.Options) {
@@ -95,7 +106,7 @@ func (a *app) printReport(r clients.Report) {
 	}
 	if unchanged := len(r.Outcomes) - len(shown); unchanged > 0 {
 		fmt.Fprintln(a.out, " ", a.out.Paint(term.Dim, count(unchanged, "server")+" unchanged"))
-	} else if len(shown) == 0 {
+	} else if len(shown)+len(r.Notes) == 0 {
 		fmt.Fprintln(a.out, " ", a.out.Paint(term.Dim, "no servers"))
 	}
 	for _, note := range r.Notes {

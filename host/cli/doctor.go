@@ -81,7 +81,7 @@ func (a *app) examine(ctx context.Context, args []string, probe bool) (*doctor.R
 
 // setupChecks are the checks that are about no one server. They may connect only if probe is set.
 func (a *app) setupChecks(reg *registry.Registry, probe bool) []doctor.Check {
-	return []doctor.Check{}
+	return []doctor.Check{doctor.Drift(reg, a.projector)}
 }
 
 // repair saves the repairs that a report offers, and examines the result.

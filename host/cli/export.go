@@ -31,32 +31,19 @@ The output holds any literal secret that the registry does.`,
 }
 
 func (a *app) export(ctx context.Context, runtime string, options clients.Options) error {
-	host, err := a.projectors([]string{runtime})
-	if err != nil {
+	if _, err := a.runtimes(runtime); err != nil {
 		return err
 	}
 	reg, err := a.registry()
 	if err != nil {
 		return err
 	}
-	export, err := clients.Projectors(host.Projector).Export(ctx, reg, runtime, options)
+	export, err := clients.Projectors(a.projector).Export(ctx, reg, runtime, options)
 	if err != nil {
 		return err
 	}
-	for _, o := range export.Report.Outcomes {
-		label := a.errOut.Paint(term.Dim, "note:")
-		if o.Bad() {
-			label = a.errOut.Paint(term.Red, "clawmcp:")
-		}
-		summary := o.Summary()
-		if o.Action != clients.Added {
-			summary = "left out: " + summary
-		}
-		for _, remark := range append([]string{summary}, o.Remarks()...) {
-			if remark != "" {
-				fmt.Fprintln(a.errOut, label, term.Line(a.safe(o.Name+": "+remark)))
-			}
-		}
+	for _, outcome := range export.Report.Outcomes {
+		a.explainExport(outcome)
 	}
 	if a.json {
 		err = a.printJSON(export.JSON)
@@ -67,4 +54,20 @@ func (a *app) export(ctx context.Context, runtime string, options clients.Option
 		return errReported
 	}
 	return err
+}
+
+// explainExport says on stderr how a server's entry departs from its definition.
+func (a *app) explainExport(o clients.Outcome) {
+	label, summary := a.errOut.Paint(term.Dim, "note:"), o.Summary()
+	if o.Bad() {
+		label = a.errOut.Paint(term.Red, "clawmcp:")
+	}
+	if o.Action != clients.Added {
+		summary = "left out: " + summary
+	}
+	for _, remark := range append([]string{summary}, o.Remarks()...) {
+		if remark != "" {
+			fmt.Fprintln(a.errOut, label, term.Line(a.safe(o.Name+": "+remark)))
+		}
+	}
 }

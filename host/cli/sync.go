@@ -10,11 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clawmcp/clawmcp/host/clients"
-	"github.com/clawmcp/clawmcp/host/plugins"
 )
 
 func (a *app) syncCommand() *cobra.Command {
-	var sync clients.Sync
+	sync := clients.Sync{Projectors: a.projector}
 	var remove bool
 	cmd := &cobra.Command{
 		Use:   "sync [RUNTIME...]",
@@ -32,15 +31,14 @@ backup, and never copies a literal secret.`,
 			if remove && sync.Options != (clients.Options{}) {
 				return usageError(cmd, "--remove takes out every entry of sync's, so it goes with neither --via-proxy nor --agent")
 			}
-			slices.Sort(runtimes)
-			host, err := a.projectors(slices.Compact(slices.Clone(runtimes)))
+			known, err := a.runtimes(runtimes...)
 			if err != nil {
 				return err
 			}
-			if sync.Projectors = host.Projector; remove {
+			if remove {
 				return a.unsync(cmd.Context(), sync, runtimes)
 			}
-			return a.sync(cmd.Context(), sync, slices.Compact(runtimes), host.Names(plugins.Projection))
+			return a.sync(cmd.Context(), sync, slices.Compact(slices.Sorted(slices.Values(runtimes))), known)
 		},
 	}
 	projectionFlags(cmd, &sync.Options)

@@ -96,6 +96,7 @@ func (im Import) find(ctx context.Context, from string) (findings []*finding, er
 		if f.Notes = file.Notes; file.Source != nil {
 			f.Client, f.Title = file.Source.Name, file.Source.Title
 		}
+		f.passOverSynced()
 		if from != "" || len(f.servers)+len(f.Notes)+len(f.Error) > 0 {
 			findings = append(findings, f)
 		}
@@ -107,6 +108,14 @@ func (im Import) find(ctx context.Context, from string) (findings []*finding, er
 		return nil, fmt.Errorf("%s has no file here; looked for %s", sources.Named(from).Title, strings.Join(missing, ", "))
 	}
 	return nil, fmt.Errorf("%q is neither a file nor a client; the clients are %s", from, strings.Join(sources.Names(), ", "))
+}
+
+func (f *finding) passOverSynced() {
+	all := len(f.servers)
+	f.servers = slices.DeleteFunc(f.servers, func(s sources.Server) bool { return f.record.Sync != nil && f.record.Sync.Wrote[s.Name] != nil })
+	if len(f.servers) < all {
+		f.Notes = append(f.Notes, fmt.Sprintf("skipped the entries that sync wrote (%d)", all-len(f.servers)))
+	}
 }
 
 func candidates(from string) (files []*sources.File, err error) {
@@ -131,8 +140,6 @@ func (f *finding) take(draft *registry.Draft, server sources.Server) Outcome {
 	entry, _ := json5.Parse(server.Entry) // nil if there is an Err
 	from := origin{Server: strings.TrimSpace(server.Name), Digest: digestOf(server.Original), Dropped: server.Dropped}
 	switch existing := draft.Server(server.Name); {
-	case f.record.Sync != nil && f.record.Sync.Wrote[server.Name] != nil:
-		return outcome(Skipped, "sync wrote it")
 	case server.Err != nil:
 		return outcome(Failed, server.Err.Error())
 	case startsUs(entry):

@@ -3,7 +3,6 @@ package clients
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -96,11 +95,8 @@ func (p *plan) put(outcome Outcome, want *json5.Node) Outcome {
 	case have == nil:
 		outcome.Action = Added
 	case wrote != nil:
-		extras = slices.DeleteFunc(slices.Clone(have.Members), func(m json5.Member) bool {
-			return wrote.Get(m.Key) != nil || isEmpty(m.Value) && want.Get(m.Key) != nil
-		})
-		clash := slices.ContainsFunc(extras, func(m json5.Member) bool { return want.Get(m.Key) != nil && !m.Value.Equal(want.Get(m.Key)) })
-		if !p.adopt && !holds(have, want) && (clash || !holds(have, wrote)) {
+		extras = slices.DeleteFunc(slices.Clone(have.Members), func(m json5.Member) bool { return wrote.Get(m.Key) != nil })
+		if !p.adopt && !holds(have, want) && (!holds(have, wrote) || overrules(want, extras)) {
 			return Outcome{Name: name, Action: Conflict, Detail: editedHere}
 		}
 		outcome.Action = Updated
@@ -143,6 +139,13 @@ func withExtras(want, have *json5.Node, extras []json5.Member) (entry *json5.Nod
 // holds reports whether entry has every key of part, with the same value.
 func holds(entry, part *json5.Node) bool {
 	return !slices.ContainsFunc(part.Members, func(m json5.Member) bool { return !m.Value.Equal(entry.Get(m.Key)) })
+}
+
+// overrules reports whether entry would change what one of these keys says.
+func overrules(entry *json5.Node, extras []json5.Member) bool {
+	return slices.ContainsFunc(extras, func(m json5.Member) bool {
+		return entry.Get(m.Key) != nil && !isEmpty(m.Value) && !m.Value.Equal(entry.Get(m.Key))
+	})
 }
 
 func isEmpty(n *json5.Node) bool { return n.Kind >= json5.Array && len(n.Items)+len(n.Members) == 0 }
@@ -195,6 +198,6 @@ func (p *plan) remove() {
 // sortedKeys lists the keys of two maps, each once.
 func sortedKeys[A, B any](a map[string]A, b map[string]B) []string {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.SortFunc(keys, strings.Compare)
+	slices.Sort(keys)
 	return slices.Compact(keys)
 }

@@ -76,6 +76,11 @@ func (p *projection) everything(servers []*registry.Server) *item {
 	return it
 }
 
+// networkEnv names the proxies and roots of trust, which some clients keep from a server unless asked.
+var networkEnv = []string{
+	"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
+}
+
 // proxyFor is an entry that gives the proxy the variables and the time that these servers need.
 func (p *projection) proxyFor(servers []*registry.Server, flags ...string) sdk.Server {
 	proxy := p.proxy
@@ -86,6 +91,9 @@ func (p *projection) proxyFor(servers []*registry.Server, flags ...string) sdk.S
 	connect, request, chosen := registry.DefaultConnectTimeout, registry.DefaultRequestTimeout, false
 	for _, server := range servers {
 		proxy.PassEnv = append(proxy.PassEnv, p.passed(server)...)
+		if server.Remote() {
+			proxy.PassEnv = append(proxy.PassEnv, networkEnv...)
+		}
 		connect, request = max(connect, server.ConnectTimeout), max(request, server.RequestTimeout)
 		chosen = chosen || server.RequestTimeout != registry.DefaultRequestTimeout
 	}

@@ -48,9 +48,6 @@ type entry struct {
 	Approval       string            `json:"default_tools_approval_mode,omitempty"`
 }
 
-// networkEnv is what Codex honours on its own connections but does not hand to a server, and so to the proxy.
-var networkEnv = []string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"}
-
 func project(s sdk.Server) (any, []string, error) {
 	if s.Transport == "sse" {
 		return nil, nil, errors.New("SSE is not spoken by Codex")
@@ -59,9 +56,6 @@ func project(s sdk.Server) (any, []string, error) {
 		EnvVars: slices.Clone(s.PassEnv), EnvHeaders: map[string]string{},
 		StartupTimeout: s.ConnectTimeout.Seconds(), ToolTimeout: s.RequestTimeout.Seconds(),
 		Include: s.Include, Exclude: s.Exclude, Parallel: s.Parallel, Approval: s.Approval,
-	}
-	if s.Proxy {
-		e.EnvVars = append(e.EnvVars, networkEnv...)
 	}
 	s.Env, s.Headers = maps.Clone(s.Env), maps.Clone(s.Headers)
 	maps.DeleteFunc(s.Env, e.takeEnv)

@@ -86,6 +86,9 @@ func check(s sdk.Server) error {
 	if s.ConnectTimeout > 0 && !s.Proxy {
 		return errors.New("a connection timeout has no key of its own in Gemini CLI")
 	}
+	if s.RequestTimeout > 0 && s.RequestTimeout < time.Second {
+		return errors.New("a timeout under a second would also cut Gemini CLI's connecting short")
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		if refused(name) {
 			return fmt.Errorf("env.%s is dropped by Gemini CLI", name)
