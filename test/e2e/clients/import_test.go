@@ -153,3 +153,11 @@ func TestImportDryRunAndMistakes(t *testing.T) {
 	assert.Empty(t, saved(t, home))
 	assert.NoDirExists(t, home.Path(".openclaw/clawmcp"))
 }
+
+func TestGeminisOffSwitchIsKept(t *testing.T) {
+	home := newHome(t, object{})
+	home.Write(files["gemini"], `{"mcpServers": {"Off": {"command": "c"}, "on": {"command": "c"}}}`)
+	home.Write(".gemini/mcp-server-enablement.json", `{"off": {"enabled": false}, "on": {"enabled": true}}`)
+	home.OK("import")
+	assert.Equal(t, map[string]object{"Off": {"command": "c", "enabled": false}, "on": {"command": "c"}}, saved(t, home))
+}
