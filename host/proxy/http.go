@@ -128,6 +128,7 @@ func (e *endpoint) postModern(w http.ResponseWriter, r *http.Request, m frame.Me
 	if m.Method == "subscriptions/listen" {
 		defer out.keepAlive()()
 	}
+	out.openFor(r, m)
 	response, ok := x.run()
 	out.finish(modernStatus(response), response, ok)
 }

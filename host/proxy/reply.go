@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,6 +36,13 @@ type reply struct {
 	mu     sync.Mutex
 	events *frame.Writer
 	ended  bool
+}
+
+// openFor starts the stream at once for a list, which may wait seconds for servers to start.
+func (r *reply) openFor(request *http.Request, m frame.Message) {
+	if m.Method == protocol.Tools.Method && strings.Contains(request.Header.Get("Accept"), "text/event-stream") {
+		_ = r.comment() // it cannot have ended yet
+	}
 }
 
 // emit sends a message as an event. It does not block.

@@ -62,6 +62,7 @@ func (all *sessions) post(w http.ResponseWriter, r *http.Request, m frame.Messag
 	var response frame.Message
 	var answered bool
 	if err == nil {
+		out.openFor(r, m)
 		response, answered = x.run() // in this era, hanging up does not cancel
 	}
 	if opening && response.Result.Raw() == nil {
