@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -116,11 +117,10 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	elsewhere := func(r *http.Request) bool { return !SameOrigin(r.URL, via[0].URL) }
 	if elsewhere(next) || slices.ContainsFunc(via, elsewhere) {
 		// Any configured header may be a credential, so only the protocol's own go on.
-		for name := range next.Header {
-			if !strings.HasPrefix(name, "Mcp-") && !slices.Contains([]string{"Accept", "Content-Type", "Last-Event-Id", "User-Agent"}, name) {
-				delete(next.Header, name)
-			}
-		}
+		own := strings.Fields("Accept Content-Type Last-Event-Id User-Agent Mcp-Session-Id Mcp-Protocol-Version Mcp-Method Mcp-Name")
+		maps.DeleteFunc(next.Header, func(name string, _ []string) bool {
+			return !slices.Contains(own, name) && !strings.HasPrefix(name, "Mcp-Param-")
+		})
 	}
 	return nil
 }

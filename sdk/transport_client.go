@@ -38,7 +38,7 @@ func (in *Instance) Connect(ctx context.Context, target Target, stderr io.Writer
 		err = c.attach(life, path, ticket)
 	}
 	if !keep() {
-		err = fmt.Errorf("no connection through plugin %s: %w", in.name, context.Cause(ctx))
+		err = fmt.Errorf("%w, through plugin %s", context.Cause(ctx), in.name)
 	}
 	if err != nil {
 		cancel()

@@ -78,7 +78,7 @@ func (h *Host) instance(ctx context.Context, id ID) (*sdk.Instance, error) {
 	case <-l.done:
 		return l.instance, l.err
 	case <-ctx.Done():
-		return nil, fmt.Errorf("plugin %s did not start in time: %w", id, context.Cause(ctx))
+		return nil, fmt.Errorf("%w, as plugin %s had not yet started", context.Cause(ctx), id)
 	}
 }
 

@@ -73,7 +73,7 @@ func (c *Client) negotiate(server *registry.Server, legacy bool) (*conn, error) 
 		if legacy = errors.Is(err, errLegacy); legacy {
 			continue
 		}
-		if ctx.Err() != nil {
+		if ctx.Err() != nil && !errors.Is(err, context.Cause(ctx)) {
 			err = context.Cause(ctx)
 		}
 		return nil, conn.explainOpening(err)

@@ -44,7 +44,7 @@ func open(link *httplink.Link, stderr io.Writer) (*url.URL, error) {
 	}
 	if !httplink.Succeeded(resp) || httplink.MediaType(resp) != httplink.EventStream {
 		defer resp.Body.Close()
-		return nil, httplink.Refusal(resp, false)
+		return nil, link.Refusal(resp, false)
 	}
 	named := make(chan string, 1)
 	go listen(link, resp.Body, named)
@@ -69,6 +69,7 @@ func resolve(stream *url.URL, reference string) (*url.URL, error) {
 	if !sdk.SameOrigin(endpoint, stream) {
 		return nil, fmt.Errorf("it asks for messages at another origin, %s://%s; if that is the same server, use that origin in its url", endpoint.Scheme, endpoint.Host)
 	}
+	endpoint.User = stream.User
 	return endpoint, nil
 }
 
@@ -103,7 +104,7 @@ func post(ctx context.Context, link *httplink.Link, endpoint *url.URL, m httplin
 	}
 	defer resp.Body.Close()
 	if !httplink.Succeeded(resp) {
-		return link.AnswerOr(m, httplink.Refusal(resp, true))
+		return link.AnswerOr(m, link.Refusal(resp, true))
 	}
 	httplink.Drain(resp)
 	return nil

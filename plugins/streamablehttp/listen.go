@@ -79,7 +79,7 @@ func (c *conn) get(ctx context.Context, lastID string) (io.ReadCloser, *sdk.Fail
 	}
 	if !httplink.Succeeded(resp) || httplink.MediaType(resp) != httplink.EventStream {
 		defer resp.Body.Close()
-		return nil, httplink.Refusal(resp, headers[sessionHeader] != "")
+		return nil, c.Refusal(resp, headers[sessionHeader] != "")
 	}
 	return resp.Body, nil
 }

@@ -37,7 +37,7 @@ func (c *conn) readAnswer(request httplink.Message, resp *http.Response) error {
 		return errors.New("its reply is not an answer to the request: " + httplink.Gist(body))
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
-	return httplink.Refusal(resp, false)
+	return c.Refusal(resp, false)
 }
 
 // A reply is the event stream that answers one request, across reconnections.

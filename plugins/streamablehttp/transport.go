@@ -65,7 +65,7 @@ func (c *conn) post(ctx context.Context, m httplink.Message) error {
 	}
 	defer resp.Body.Close()
 	if !httplink.Succeeded(resp) {
-		return c.AnswerOr(m, httplink.Refusal(resp, headers[sessionHeader] != ""))
+		return c.AnswerOr(m, c.Refusal(resp, headers[sessionHeader] != ""))
 	}
 	if m.Method == "initialize" {
 		c.mu.Lock()

@@ -72,7 +72,7 @@ func (l *Link) networkFailure(err error) *sdk.Failure {
 }
 
 // Refusal describes a response that is not what MCP calls for. inSession says that the request named a session.
-func Refusal(resp *http.Response, inSession bool) *sdk.Failure {
+func (l *Link) Refusal(resp *http.Response, inSession bool) *sdk.Failure {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
 	status := resp.StatusCode
 	failure := &sdk.Failure{
@@ -82,6 +82,9 @@ func Refusal(resp *http.Response, inSession bool) *sdk.Failure {
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden && failure.Challenge != "":
 		failure.Reason = sdk.Unauthorized
+		if at := resp.Request.URL; !sdk.SameOrigin(at, l.URL) {
+			failure.Detail += fmt.Sprintf("; credentials do not follow its redirect to %s://%s, so use that in its url", at.Scheme, at.Host)
+		}
 	case inSession && (status == http.StatusNotFound || status == http.StatusBadRequest && forgotSession(body)):
 		failure.Reason = sdk.SessionExpired
 	}

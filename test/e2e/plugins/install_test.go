@@ -108,7 +108,7 @@ func TestFaultyPluginCostsOnlyItsOwnServers(t *testing.T) {
 			report := home.Fail("probe")
 			assert.Contains(t, report, "plugin transport-other")
 			assert.Contains(t, report, c.says)
-			assert.Regexp(t, `good\W.*\d+ tools`, report)
+			assert.Regexp(t, "good .*echo", report)
 			assert.NoFileExists(t, home.Path("ran"))
 		})
 	}

@@ -298,7 +298,7 @@ func TestStreamableSendsHeadersAndTheLatestToken(t *testing.T) {
 func TestStreamableCredentialsStayWithTheirOrigin(t *testing.T) {
 	onBothPaths(t, "streamable-http", func(t *testing.T, p plugin) {
 		show := func(x exchange) {
-			x.reply(http.StatusTeapot, "text/plain", x.header("X-Key")+"|"+x.header("Authorization")+"|"+x.header("Referer")+"|"+x.body)
+			x.reply(http.StatusTeapot, "text/plain", x.header("Mcp-Key")+"|"+x.header("Authorization")+"|"+x.header("Referer")+"|"+x.body)
 		}
 		elsewhere := scripted(t, show)
 		home := scripted(t, func(x exchange) {
@@ -314,7 +314,7 @@ func TestStreamableCredentialsStayWithTheirOrigin(t *testing.T) {
 			}
 		})
 		try := func(path string) *sdk.Failure {
-			l := p.open(t, sdk.Target{URL: home + path + "?key=secret", Token: "token", Headers: map[string]string{"X-Key": "secret"}})
+			l := p.open(t, sdk.Target{URL: home + path + "?key=secret", Token: "token", Headers: map[string]string{"Mcp-Key": "secret"}})
 			l.send(call(1))
 			return l.expectFailure("1", sdk.Rejected)
 		}
