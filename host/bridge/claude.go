@@ -77,12 +77,16 @@ func (c *client) introduce(request frame.Message) {
 	}
 }
 
-// needsLegacyEra reports a client that should be turned away from the modern era, in
-// which Claude Code ignores channel notifications. It then falls back to initialize.
+// NeedsLegacyEra reports, by its name, a client that should be turned away from the modern era,
+// in which Claude Code ignores channel notifications. It then falls back to initialize.
+func (b *Bridge) NeedsLegacyEra(client string) bool {
+	return client == "claude-code" && b.options.Claude != ClaudeOff
+}
+
 func (c *client) needsLegacyEra() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.name == "claude-code" && c.bridge.options.Claude != ClaudeOff
+	return c.bridge.NeedsLegacyEra(c.name)
 }
 
 // openChannel starts the notifications for a client that is ready for them.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/upstream"
 	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
@@ -21,6 +22,8 @@ type Plan struct {
 	Idle time.Duration
 	// Apps is mcp.apps.enabled.
 	Apps bool
+	// Transparent says that the one entry is bare, and is to be shown just as it is.
+	Transparent bool
 }
 
 // An Entry is one server in a plan.
@@ -40,6 +43,14 @@ func Entries(servers []*registry.Server) []Entry {
 		entries[i] = Entry{Server: server, Prefix: taken.claim(registry.Prefix(server.Name), registry.MaxPrefix)}
 	}
 	return entries
+}
+
+// InProcess is the entry of the server that the dialer runs in this process, whose calls last at most longestCall.
+func InProcess(name string, longestCall time.Duration) Entry {
+	return Entry{Prefix: registry.Prefix(name), Bare: true, Server: &registry.Server{
+		Name: name, Enabled: true, Transport: upstream.InProcess,
+		ConnectTimeout: registry.DefaultConnectTimeout, RequestTimeout: longestCall,
+	}}
 }
 
 // An entry is an [Entry] in force.
@@ -98,7 +109,7 @@ func (l *lineup) owner(name string) *entry {
 
 // sole is the entry of a transparent catalog, which is one bare server and nothing else.
 func (l *lineup) sole() *entry {
-	if len(l.entries) == 1 {
+	if l.Transparent {
 		return l.bare
 	}
 	return nil

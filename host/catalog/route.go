@@ -112,20 +112,28 @@ func (v *View) resource(ctx context.Context, uri string) (*lane, error) {
 	if sole := v.catalog.lineup.Load().sole(); sole != nil {
 		return v.lane(sole), nil
 	}
-	for _, kind := range []*protocol.Kind{protocol.Resources, protocol.Templates} {
-		lanes, err := v.gather(ctx, kind)
-		if err != nil {
-			return nil, err
-		}
-		for _, l := range lanes {
-			if slices.ContainsFunc(l.show(kind), func(item frame.Object) bool {
-				return uriOf(item) == uri || kind == protocol.Templates && registry.Match(templatePattern(uriOf(item)), uri)
-			}) {
-				return l, nil
+	// The lists at hand come first, so that a read neither starts nor waits for other servers.
+	for _, refresh := range []bool{false, true} {
+		for _, kind := range []*protocol.Kind{protocol.Resources, protocol.Templates} {
+			if refresh {
+				if _, err := v.gather(ctx, kind); err != nil {
+					return nil, err
+				}
+			}
+			for _, e := range v.catalog.lineup.Load().entries {
+				if l := v.lane(e); l.has(kind, uri) {
+					return l, nil
+				}
 			}
 		}
 	}
 	return nil, notFound(uri)
+}
+
+func (l *lane) has(kind *protocol.Kind, uri string) bool {
+	return slices.ContainsFunc(l.show(kind), func(item frame.Object) bool {
+		return uriOf(item) == uri || kind == protocol.Templates && registry.Match(templatePattern(uriOf(item)), uri)
+	})
 }
 
 // templatePattern turns each {expression} of a URI template into *.

@@ -70,6 +70,7 @@ func (s Selection) Plan(reg *registry.Registry) (plan Plan, skipped []error, err
 	if plan, err = Settings(reg); err != nil {
 		return Plan{}, nil, err
 	}
+	plan.Transparent = s.Bare
 	for _, e := range Entries(Enabled(reg)) {
 		agents := e.Server.Codex.Agents
 		switch {

@@ -31,12 +31,16 @@ func (f *front) addFlags(cmd *cobra.Command, tokenFlag string) {
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 }
 
+func (f *front) check() error {
+	if f.Address == "" && (f.tokenFile != "" || f.noAuth || f.CertFile != "" || f.Hosts != nil) {
+		return errors.New("the token, TLS and host flags are for HTTP; add --http ADDR")
+	}
+	return nil
+}
+
 // serveFront runs a proxy until its client goes or ctx ends.
 func (a *app) serveFront(ctx context.Context, p *proxy.Proxy, f front) error {
 	if f.Address == "" {
-		if f.tokenFile != "" || f.noAuth || f.CertFile != "" || f.Hosts != nil {
-			return errors.New("the token, TLS and host flags are for HTTP; add --http ADDR")
-		}
 		return p.ServeStdio(ctx, a.stdin, a.stdout)
 	}
 	paths, err := a.paths()

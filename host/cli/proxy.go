@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,8 @@ type proxyFlags struct {
 	runtime   string
 	nameLimit int
 	search    bool
+	channels  bool
+	bridge    bridgeFlags
 }
 
 func (a *app) proxyCommand() *cobra.Command {
@@ -39,7 +42,10 @@ use and stop when idle, and a change to the config applies at once.`,
 	flags.BoolVar(&f.search, "search", false, "list tools_search and tools_call in place of all the tools")
 	flags.StringVar(&f.runtime, "runtime", "", "the client is the runtime `NAME`; codex applies codex.agents")
 	flags.IntVar(&f.nameLimit, "name-limit", catalog.MaxName, "make no tool name longer than `N` characters")
+	flags.BoolVar(&f.channels, "channels", false, "add the tools of serve, for the Gateway that the config names")
+	f.bridge.addModes(flags)
 	f.addFlags(cmd, "token-file")
+	cmd.MarkFlagsMutuallyExclusive("channels", "no-prefix")
 	_ = cmd.RegisterFlagCompletionFunc("server", a.completeServerFlag) // the flag exists
 	return cmd
 }
@@ -47,6 +53,12 @@ use and stop when idle, and a change to the config applies at once.`,
 func (a *app) runProxy(ctx context.Context, f proxyFlags) error {
 	if f.nameLimit < catalog.MinName || f.nameLimit > catalog.MaxName {
 		return fmt.Errorf("--name-limit must be from %d to %d", catalog.MinName, catalog.MaxName)
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	if !f.channels && f.bridge != (bridgeFlags{}) {
+		return errors.New("--read-only and --claude-channel-mode are for the Gateway's tools; add --channels")
 	}
 	reg, err := a.registry()
 	if err != nil {
@@ -66,10 +78,19 @@ func (a *app) runProxy(ctx context.Context, f proxyFlags) error {
 		return err
 	}
 	options.NameLimit, options.Dialer.Prepare = f.nameLimit, f.Loops.Mark
+	settings := proxy.Options{Search: f.search, Version: Version(), Log: a.log}
+	if f.channels {
+		b, err := a.bridge(ctx, f.bridge)
+		if err != nil {
+			return err
+		}
+		options.Dialer.InProcess, settings.Channel = b.Serve, b
+		a.runBeside(ctx, b.Run) // a Gateway that refuses us costs only its own tools
+	}
 	c := catalog.New(options, plan)
 	a.atExit(c.Close)
 	c.Follow(reg.Config.Paths, planner)
-	return a.serveFront(ctx, proxy.New(c, proxy.Options{Search: f.search, Version: Version(), Log: a.log}), f.front)
+	return a.serveFront(ctx, proxy.New(c, settings), f.front)
 }
 
 // planner turns each version of the config into a plan, and says once why a server is left out.
@@ -82,6 +103,9 @@ func (a *app) planner(f proxyFlags) func(*registry.Registry) (catalog.Plan, erro
 				return plan, err
 			}
 		}
+		if f.channels {
+			plan.Entries = append(plan.Entries, bridgeEntry())
+		}
 		for _, reason := range skipped {
 			if !told[reason.Error()] {
 				told[reason.Error()] = true
@@ -90,6 +114,22 @@ func (a *app) planner(f proxyFlags) func(*registry.Registry) (catalog.Plan, erro
 		}
 		return plan, err
 	}
+}
+
+// runBeside runs work until the command ends, and reports its failure without ending the command.
+func (a *app) runBeside(ctx context.Context, work func(context.Context) error) {
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx)) // calls in flight still need it while the proxy drains
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := work(ctx); err != nil {
+			a.errorf("%s", err)
+		}
+	}()
+	a.atExit(func() {
+		stop()
+		<-done
+	})
 }
 
 // catalogOptions are those of a catalog that runs for long.

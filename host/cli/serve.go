@@ -2,17 +2,21 @@ package cli
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/clawmcp/clawmcp/host/bridge"
+	"github.com/clawmcp/clawmcp/host/catalog"
 	"github.com/clawmcp/clawmcp/host/gateway"
+	"github.com/clawmcp/clawmcp/host/proxy"
 	"github.com/clawmcp/clawmcp/host/term"
 )
 
 func (a *app) serveCommand() *cobra.Command {
 	var flags bridgeFlags
+	var over front
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve a Gateway's chat conversations and approvals to an MCP client",
@@ -23,11 +27,17 @@ With no flags it finds the Gateway and its token as OpenClaw does. An MCP client
   clawmcp serve --url wss://gateway.example.com --token-file ~/.gateway-token`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := over.check(); err != nil {
+				return err
+			}
 			b, err := a.bridge(cmd.Context(), flags)
 			if err != nil {
 				return err
 			}
 			return b.RunWhile(cmd.Context(), func(ctx context.Context) error {
+				if over.Address != "" {
+					return a.serveBridge(ctx, b, over)
+				}
 				if term.IsTerminal(a.stdin) {
 					a.warnf("serve is waiting for an MCP client on stdin; Ctrl-C stops it, and `clawmcp doctor --probe` checks the Gateway")
 				}
@@ -36,8 +46,24 @@ With no flags it finds the Gateway and its token as OpenClaw does. An MCP client
 		},
 	}
 	flags.add(cmd.Flags())
+	over.addFlags(cmd, "http-token-file")
 	return cmd
 }
+
+// serveBridge puts the bridge, just as it is, behind the proxy's HTTP front.
+func (a *app) serveBridge(ctx context.Context, b *bridge.Bridge, over front) error {
+	dialer, err := a.dialer()
+	if err != nil {
+		return err
+	}
+	dialer.InProcess = b.Serve
+	c := catalog.New(catalog.Options{Dialer: dialer}, catalog.Plan{Entries: []catalog.Entry{bridgeEntry()}, Transparent: true})
+	defer c.Close()
+	return a.serveFront(ctx, proxy.New(c, proxy.Options{Channel: b, Version: Version(), Log: a.log}), over)
+}
+
+// bridgeEntry allows each call longer than the longest events_wait.
+func bridgeEntry() catalog.Entry { return catalog.InProcess("(channels)", 6*time.Minute) }
 
 // bridgeFlags are the flags of a command that runs the bridge. The zero value means what the config says.
 type bridgeFlags struct {
@@ -53,6 +79,10 @@ func (f *bridgeFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.gateway.Token, "token", "", "the Gateway's `TOKEN`, which other users can then see in ps")
 	flags.StringVar(&f.gateway.Password, "password", "", "the Gateway's `PASSWORD`, likewise")
 	flags.StringVar(&f.gateway.Fingerprint, "tls-fingerprint", "", "trust only the Gateway certificate with this `SHA256`")
+	f.addModes(flags)
+}
+
+func (f *bridgeFlags) addModes(flags *pflag.FlagSet) {
 	flags.Var(&f.claude, "claude-channel-mode", "push inbound messages to Claude Code, and relay its permission requests")
 	flags.BoolVar(&f.readOnly, "read-only", false, "leave out every tool that sends or approves")
 }

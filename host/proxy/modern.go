@@ -57,6 +57,10 @@ func (x *exchange) runModern() (result frame.Object, err error) {
 	case "initialize", "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe":
 		return result, protocol.Errorf(protocol.MethodNotFound, "MCP %s has no method %s", protocol.Modern, method)
 	case "server/discover":
+		client := x.request.Params.Object("_meta").Object(protocol.MetaClientInfo).String("name")
+		if x.proxy.Channel != nil && x.proxy.Channel.NeedsLegacyEra(client) {
+			return result, protocol.Errorf(protocol.MethodNotFound, "the channel needs a session; use initialize")
+		}
 		var serverInfo []byte
 		result, serverInfo, err = x.greeting()
 		result = protocol.WithMeta(uncached(result.With("supportedVersions", frame.Strings(protocol.Versions))), protocol.MetaServerInfo, serverInfo)

@@ -15,6 +15,8 @@ import (
 type Options struct {
 	// Search lists tools_search and tools_call in place of the catalog's tools.
 	Search bool
+	// Channel, if the catalog has the bridge, names the clients that hear its pushes only in the legacy era.
+	Channel interface{ NeedsLegacyEra(client string) bool }
 	// Version is the host's own.
 	Version string
 	Log     hclog.Logger
