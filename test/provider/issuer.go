@@ -27,8 +27,7 @@ type grant struct {
 	expires                 time.Time
 }
 
-func (p *Provider) issuerRoutes() http.Handler {
-	mux := http.NewServeMux()
+func (p *Provider) routeIssuer(mux *http.ServeMux) {
 	route := func(pattern, endpoint string, serve http.HandlerFunc) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			name := endpoint
@@ -46,7 +45,6 @@ func (p *Provider) issuerRoutes() http.Handler {
 	route("POST /register", Register, p.register)
 	route("GET /authorize", Authorize, p.authorize)
 	route("POST /token", "", p.token)
-	return mux
 }
 
 func (p *Provider) metadata(w http.ResponseWriter, _ *http.Request) {

@@ -45,7 +45,7 @@ type Settings struct {
 	NoRefresh bool
 }
 
-// A Provider is an authorization server and, on another port, the MCP server that it protects.
+// A Provider is an authorization server and the MCP server that it protects.
 type Provider struct {
 	// Issuer is the authorization server's URL.
 	Issuer string
@@ -63,20 +63,32 @@ type Provider struct {
 	secrets  []string
 }
 
-// Start runs a provider until the test ends.
-func Start(t testing.TB) *Provider {
+// Start runs a provider until the test ends, with the MCP server on another origin.
+func Start(t testing.TB) *Provider { return start(t, false) }
+
+// StartOnOneOrigin runs a provider on the MCP server's own origin. OpenClaw needs
+// that, since it reaches no loopback address but the one in the server's definition.
+func StartOnOneOrigin(t testing.TB) *Provider { return start(t, true) }
+
+func start(t testing.TB, oneOrigin bool) *Provider {
+	listen := func() (*http.ServeMux, string) {
+		mux := http.NewServeMux()
+		server := httptest.NewServer(mux)
+		t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
+		return mux, server.URL
+	}
+	mux, base := listen()
 	p := &Provider{
+		Issuer: base, URL: base + "/mcp", SSEURL: base + "/sse",
 		faults: map[string]http.HandlerFunc{}, counts: map[string]int{}, clients: map[string]client{},
 		codes: map[string]grant{}, refresh: map[string]grant{}, access: map[string]grant{},
 	}
-	issuer, server := httptest.NewUnstartedServer(nil), httptest.NewUnstartedServer(nil)
-	base := "http://" + server.Listener.Addr().String()
-	p.Issuer, p.URL, p.SSEURL = "http://"+issuer.Listener.Addr().String(), base+"/mcp", base+"/sse"
-	issuer.Config.Handler, server.Config.Handler = p.issuerRoutes(), p.serverRoutes(base)
-	for _, s := range []*httptest.Server{issuer, server} {
-		s.Start()
-		t.Cleanup(func() { s.CloseClientConnections(); s.Close() })
+	issuerMux := mux
+	if !oneOrigin {
+		issuerMux, p.Issuer = listen()
 	}
+	p.routeServer(mux, base)
+	p.routeIssuer(issuerMux)
 	return p
 }
 

@@ -18,7 +18,7 @@ import (
 // Greeting is what both tools answer.
 const Greeting = "you are logged in"
 
-func (p *Provider) serverRoutes(base string) http.Handler {
+func (p *Provider) routeServer(mux *http.ServeMux, base string) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "protected", Version: "1"}, nil)
 	for _, name := range []string{"whoami", "admin"} {
 		mcp.AddTool(server, &mcp.Tool{Name: name}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
@@ -26,7 +26,6 @@ func (p *Provider) serverRoutes(base string) http.Handler {
 		})
 	}
 	same := func(*http.Request) *mcp.Server { return server }
-	mux := http.NewServeMux()
 	for path, handler := range map[string]http.Handler{"/mcp": mcp.NewStreamableHTTPHandler(same, nil), "/sse": mcp.NewSSEHandler(same, nil)} {
 		metadata := "/.well-known/oauth-protected-resource" + path
 		mux.Handle(path, p.guard(base+metadata, handler))
@@ -38,7 +37,6 @@ func (p *Provider) serverRoutes(base string) http.Handler {
 			}
 		})
 	}
-	return mux
 }
 
 // guard lets a request through if its token is live and has the scope for it.

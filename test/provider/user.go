@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"net/url"
 	"os/exec"
 	"strings"
 	"testing"
@@ -25,6 +26,14 @@ func Approve(t testing.TB, authorizationURL string) string {
 	page, _ := io.ReadAll(response.Body)
 	require.Equal(t, http.StatusFound, response.StatusCode, "%s", page)
 	return response.Header.Get("Location")
+}
+
+// Code approves a login and returns the authorization code alone.
+func Code(t testing.TB, authorizationURL string) string {
+	t.Helper()
+	address, err := url.Parse(Approve(t, authorizationURL))
+	require.NoError(t, err)
+	return address.Query().Get("code")
 }
 
 // Visit loads an address, following redirects as a browser would, and returns the page.

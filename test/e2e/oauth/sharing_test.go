@@ -1,0 +1,90 @@
+package oauth
+
+import (
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/clawmcp/clawmcp/test/harness"
+	"github.com/clawmcp/clawmcp/test/provider"
+)
+
+func TestManyProcessesMakeOneRefreshAndOutliveAKilledOne(t *testing.T) {
+	for _, form := range []string{"files", "database"} {
+		t.Run(form, func(t *testing.T) {
+			home, p := setUp(t)
+			if form == "database" {
+				provider.MakeDatabase(t, home)
+			}
+			crowd := p.NewCrowd(t, home)
+			provider.LogIn(t, home, "docs")
+
+			crowd.Lead(home.Command("probe", "--json"))
+			crowd.Join(crowd.Probes(19)...)
+			crowd.Release()
+			assert.Equal(t, 1, p.Count(provider.Refresh))
+
+			crowd.Lead(home.Command("probe", "--json"))
+			crowd.KillLeader()
+			home.OK("call", "docs.whoami")
+			assert.Equal(t, 3, p.Count(provider.Refresh))
+		})
+	}
+}
+
+// startProxy runs the proxy with a real client, and returns a call of the protected tool.
+func startProxy(t *testing.T, cmd *exec.Cmd) (session *mcp.ClientSession, whoami func() string) {
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
+	require.NoError(t, err)
+	t.Cleanup(func() { session.Close() })
+	return session, func() string {
+		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "docs__whoami"})
+		if err != nil {
+			return err.Error()
+		}
+		return result.Content[0].(*mcp.TextContent).Text
+	}
+}
+
+func TestRunningProxyFollowsTheLogin(t *testing.T) {
+	home, p := setUp(t)
+	session, whoami := startProxy(t, home.Command("proxy"))
+	listed := func() bool {
+		tools, err := session.ListTools(t.Context(), nil)
+		require.NoError(t, err)
+		return len(tools.Tools) > 0
+	}
+	assert.False(t, listed())
+
+	provider.LogIn(t, home, "docs")
+	harness.Eventually(t, "the tools", listed)
+	assert.Equal(t, provider.Greeting, whoami())
+
+	p.Expire()
+	assert.Equal(t, provider.Greeting, whoami())
+	p.Age(t, home)
+	home.OK("call", "docs.whoami")
+	assert.Equal(t, provider.Greeting, whoami())
+	assert.Equal(t, 2, p.Count(provider.Refresh), "the proxy takes up the other process's refresh")
+
+	home.OK("logout", "docs")
+	harness.Eventually(t, "the logout", func() bool { return whoami() != provider.Greeting })
+	assert.Contains(t, whoami(), "clawmcp login docs")
+	provider.LogIn(t, home, "docs")
+	harness.Eventually(t, "the new login", func() bool { return whoami() == provider.Greeting })
+}
+
+func TestProxyRefreshesAShortLivedTokenInTime(t *testing.T) {
+	home, p := setUp(t)
+	p.Set(provider.Settings{Life: 2 * time.Second})
+	provider.LogIn(t, home, "docs")
+	_, whoami := startProxy(t, home.Command("proxy"))
+	harness.Eventually(t, "two refreshes", func() bool {
+		require.Equal(t, provider.Greeting, whoami())
+		return p.Count(provider.Refresh) >= 2
+	})
+}
