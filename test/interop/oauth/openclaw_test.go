@@ -60,7 +60,11 @@ func (w *world) bothWork(refresher string) {
 		want++
 	}
 	uses[0]()
+	require.Equal(w, want, w.Count(provider.Refresh))
 	uses[1]()
+	if refresher == "openclaw" && provider.LoginFile(w, w.home) != "" {
+		want++ // 2026.7.1 keeps the old token's expiry beside the new token
+	}
 	require.Equal(w, want, w.Count(provider.Refresh))
 }
 
@@ -80,6 +84,7 @@ func (w *world) requireSameStatus() {
 }
 
 func TestOneLoginServesBoth(t *testing.T) {
+	t.Parallel()
 	for release, program := range map[string]string{"2026.9.6": harness.Tool(t, "openclaw"), "2026.7.1": harness.PreviousOpenClaw(t)} {
 		t.Run(release+"/login by clawmcp", func(t *testing.T) {
 			w := newWorld(t, program)
