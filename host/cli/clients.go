@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,11 +81,33 @@ func (a *app) printReports(reports []clients.Report, dryRun bool, closing string
 			closing = "That was a dry run; nothing was written."
 		}
 		fmt.Fprintln(a.out, closing)
+		if err := firstBad(reports); err != nil {
+			return err
+		}
 	}
 	if !ok {
 		return errReported
 	}
 	return nil
+}
+
+// firstBad sums up the entries that went wrong, for a reader who sees only stderr.
+func firstBad(reports []clients.Report) error {
+	var bad []string
+	for _, report := range reports {
+		for _, o := range report.Outcomes {
+			if o.Bad() {
+				bad = append(bad, fmt.Sprintf("%s in %s: %s", term.Line(o.Name), cmp.Or(report.Title, report.Path), o.Detail))
+			}
+		}
+	}
+	switch len(bad) {
+	case 0:
+		return nil
+	case 1:
+		return errors.New(bad[0])
+	}
+	return fmt.Errorf("%s (and %d more above)", bad[0], len(bad)-1)
 }
 
 func (a *app) printReport(r clients.Report) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/clawmcp/clawmcp/host/clients/sources"
 	"github.com/clawmcp/clawmcp/host/config"
@@ -83,7 +84,7 @@ func (im Import) find(ctx context.Context, from string) (findings []*finding, er
 	var missing []string
 	for _, file := range files {
 		f := &finding{Report: Report{Path: file.Path}}
-		if f.servers, err = file.Read(ctx); errors.Is(err, os.ErrNotExist) {
+		if f.servers, err = file.Read(ctx); errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			missing = append(missing, file.Path)
 			continue
 		}

@@ -20,13 +20,16 @@ const shortestTimeout = 1000
 
 func fromClaude(r *reader) {
 	r.launch()
-	r.timeout(shortestTimeout)
+	r.RequestTimeout = r.number(shortestTimeout, "timeout")
 	r.claudeOAuth()
 }
 
 func (r *reader) claudeOAuth() {
-	if _, port := r.peek("oauth.callbackPort"); port != nil && r.URL != "" {
-		r.OAuth.RedirectURL = fmt.Sprintf("http://localhost:%.0f/callback", r.number("oauth.callbackPort"))
+	if r.URL == "" {
+		return
+	}
+	if port := r.number(1, "oauth.callbackPort"); port > 0 {
+		r.OAuth.RedirectURL = fmt.Sprintf("http://localhost:%.0f/callback", port)
 	}
 	r.oauth(oauthKeys{id: keys("oauth.clientId"), scope: keys("oauth.scopes")})
 }
@@ -38,7 +41,7 @@ func offInClaude(file *File, root *json5.Node) func(string) bool {
 
 func fromGemini(r *reader) {
 	r.geminiKeys()
-	r.timeout(1)
+	r.RequestTimeout = r.number(1, "timeout")
 }
 
 func (r *reader) geminiKeys() {
@@ -101,7 +104,7 @@ func (r *reader) cursorOAuth() {
 // fromAny reads a file of unknown origin with the keys of every client that uses mcpServers alike.
 func fromAny(r *reader) {
 	r.geminiKeys()
-	r.timeout(shortestTimeout)
+	r.RequestTimeout = r.number(shortestTimeout, "timeout")
 	r.claudeOAuth()
 	r.cursorOAuth()
 }
@@ -116,10 +119,10 @@ func fromCodex(r *reader) {
 		r.codexHeaders()
 		r.oauth(oauthKeys{id: keys("oauth.client_id"), scope: keys("scopes")})
 	}
-	if r.ConnectTimeout = math.Round(r.number("startup_timeout_sec") * 1000); r.ConnectTimeout == 0 {
-		r.ConnectTimeout = r.number("startup_timeout_ms")
+	if r.ConnectTimeout = math.Round(r.number(0.001, "startup_timeout_sec") * 1000); r.ConnectTimeout == 0 {
+		r.ConnectTimeout = r.number(1, "startup_timeout_ms")
 	}
-	r.RequestTimeout = math.Round(r.number("tool_timeout_sec") * 1000)
+	r.RequestTimeout = math.Round(r.number(0.001, "tool_timeout_sec") * 1000)
 	r.Parallel = r.flag("supports_parallel_tool_calls")
 	r.filter(r.list("enabled_tools"), r.list("disabled_tools"))
 	if key, mode := r.peek("default_tools_approval_mode"); mode != nil && slices.Contains(keys("auto", "prompt", "approve"), mode.Text) {

@@ -38,7 +38,7 @@ func (r *reader) local() {
 // remote sets the address, and always the transport, since the registry's default is not the clients'.
 func (r *reader) remote(kind, url string) {
 	r.URL, r.Transport = url, registry.StreamableHTTP
-	switch strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(kind)) {
+	switch strings.ToLower(strings.NewReplacer("-", "", "_", "", " ", "").Replace(kind)) {
 	case "http", "streamablehttp":
 	case "sse":
 		r.Transport = registry.SSE
@@ -66,17 +66,6 @@ func (r *reader) filter(include, exclude []string) {
 	}
 	if include != nil && len(include) == 0 {
 		r.Filter.Exclude = []string{"*"} // an empty list offered no tool
-	}
-}
-
-// timeout reads a request timeout in milliseconds. A smaller number than least is left to be reported.
-func (r *reader) timeout(least float64) {
-	if _, value := r.peek("timeout"); !value.Is(json5.Number) {
-		return
-	}
-	if r.RequestTimeout = r.number("timeout"); r.RequestTimeout < least {
-		r.RequestTimeout = 0
-		delete(r.taken, "timeout")
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -146,10 +147,17 @@ func (r *reader) flag(keys ...string) bool {
 	return value != nil && value.Text == "true"
 }
 
-func (r *reader) number(keys ...string) (number float64) {
-	if value := r.take(json5.Number, keys...); value != nil {
-		number, _ = strconv.ParseFloat(value.Text, 64) // what has no float is 0, and so unset
+// number takes a number no smaller than least, quoted or not. Any other value is left to be reported.
+func (r *reader) number(least float64, key string) float64 {
+	_, value := r.peek(key)
+	if value == nil {
+		return 0
 	}
+	number, err := strconv.ParseFloat(value.Text, 64)
+	if err != nil || math.IsInf(number, 0) || !(number >= least) {
+		return 0
+	}
+	r.take(value.Kind, key)
 	return number
 }
 

@@ -54,7 +54,7 @@ func TestImportFromEachSource(t *testing.T) {
 			"b": {"url": "https://b.test/sse", "transport": "streamable-http", "auth": "oauth", "oauth": {"scope": "r w"}, "codex": {"defaultToolsApprovalMode": "prompt"}}}`,
 			map[string][]string{"a": {"default_tools_approval_mode", "required"}, "b": {"oauth_resource"}}},
 		{"gemini", ".gemini/settings.json", `{"mcp": {"excluded": ["B"]}, "mcpServers": { // mine
-			"a": {"command": "c", "env": {"A": "$A", "B": "\\$B", "C": "pa$word"}, "includeTools": ["x(y)"], "timeout": 500, "trust": true},
+			"a": {"command": "c", "env": {"A": "$A", "B": "\\$B", "C": "pa$word"}, "includeTools": ["x(y)"], "timeout": "500", "trust": true},
 			"b": {"httpUrl": "https://b.test", "oauth": {"enabled": true, "clientSecret": "hunter2"}},
 			"c": {"url": "https://c.test/sse"}}}`,
 			`{"a": {"command": "c", "env": {"A": "${A}", "B": "$B", "C": "pa$word"}, "toolFilter": {"include": ["x"]}, "requestTimeoutMs": 500},
@@ -142,6 +142,7 @@ func TestOneBadEntryOrFileHidesNoOther(t *testing.T) {
 
 func TestImportDryRunAndMistakes(t *testing.T) {
 	home := newHome(t, object{})
+	home.Write("config", "a file where mcporter has a folder")
 	assert.Contains(t, home.OK("import"), "has any servers here")
 	assert.Contains(t, home.Fail("import", "VS Code"), ".vscode/mcp.json")
 	assert.Contains(t, home.Fail("import", "missing.json"), "neither a file nor a client")
