@@ -71,7 +71,7 @@ func TestABadConfigIsNamedAndNeverWritten(t *testing.T) {
 		"larger than the limit of 2 MiB":                {fileName: includesA, "a": "{}" + strings.Repeat(" ", MaxIncludeSize)},
 		"with its variables filled in":                  {fileName: "{env: {T_A: '" + strings.Repeat("x", 1<<20) + "'}, a: '" + strings.Repeat("${T_A}", 1<<10) + "'}"},
 		"a: line 1, column 2":                           {fileName: includesA, "a": "{"},
-		"a: no such file":                               {fileName: includesA},
+		"there is no file":                              {fileName: includesA},
 		"a is not a regular file":                       {fileName: includesA, "a/b": "{}"},
 		"includes itself":                               {fileName: includesA, "a": `{$include: 'openclaw.json'}`},
 		"OPENCLAW_INCLUDE_ROOTS":                        {fileName: `{$include: '../a'}`, "../a": "{}"},

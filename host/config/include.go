@@ -1,7 +1,9 @@
 package config
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -84,7 +86,11 @@ func (c *Config) readIncluded(name *json5.Node, chain []*file) (*file, error) {
 		return nil, fmt.Errorf("%s leads outside the config's folder; move it there, or add its folder to OPENCLAW_INCLUDE_ROOTS", f.path)
 	}
 	c.included = append(c.included, f)
-	return f, c.read(f)
+	err := c.read(f)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("there is no file %s; create it, or correct the path", f.path)
+	}
+	return f, err
 }
 
 // includeRoots are the folders that included files may be in.

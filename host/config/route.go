@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/clawmcp/clawmcp/sdk/json5"
 )
+
+var errNewInclude = errors.New("the key $include is reserved for including files; use another name, or add the include by hand")
 
 // A router works out which file owns a change to the merged config, and what that file must then hold.
 // One write changes one file, so that it is whole or not at all.
@@ -66,7 +69,7 @@ func (r *router) value(raw *json5.Node, path []string, old, want *json5.Node) (*
 	case want != nil && raw != old:
 		return nil, mergedError(path)
 	case holdsInclude(want):
-		return nil, fmt.Errorf("the new value of %s has the key $include; add includes to the file by hand", strings.Join(path, "."))
+		return nil, errNewInclude
 	}
 	return want, nil
 }
@@ -80,7 +83,10 @@ func (r *router) object(raw *json5.Node, path []string, old, want *json5.Node) (
 	for _, m := range json5.NewObject(slices.Concat(want.Members, old.Members)...).Members {
 		inner := append(slices.Clip(path), m.Key)
 		before, after := old.Get(m.Key), want.Get(m.Key)
-		if m.Key == includeKey || included.Get(m.Key) != nil && !before.Equal(after) {
+		if m.Key == includeKey {
+			return nil, errNewInclude
+		}
+		if included.Get(m.Key) != nil && !before.Equal(after) {
 			return nil, mergedError(inner)
 		}
 		value, err := r.value(raw.Get(m.Key), inner, before, after)

@@ -54,8 +54,8 @@ func TestUpdate(t *testing.T) {
 		{name: "a shared file", before: files{fileName: `{x: {$include: 'm'}, mcp: {$include: './m'}}`, "m": `{}`}, edit: add, refusal: "more than one $include"},
 		{name: "two files at once", before: files{fileName: `{mcp: {ttl: 1, servers: {$include: 's'}}}`, "s": `{}`},
 			edit: set("mcp", `{"ttl":2,"servers":{"a":{}}}`), refusal: "would edit both"},
-		{name: "a server named $include", before: files{fileName: `{mcp: {servers: {a: {}}}}`}, edit: set("mcp.servers.$include", "{}"), refusal: "by hand"},
-		{name: "an include in a value", before: files{fileName: `{}`}, edit: set("mcp.servers.a", `{"env":{"$include":".env"}}`), refusal: "by hand"},
+		{name: "a server named $include", before: files{fileName: `{mcp: {servers: {a: {}}}}`}, edit: set("mcp.servers.$include", "{}"), refusal: "is reserved"},
+		{name: "an include in a value", before: files{fileName: `{}`}, edit: set("mcp.servers.a", `{"env":{"$include":".env"}}`), refusal: "is reserved"},
 		{name: "an include that would outgrow the limit", before: files{fileName: `{mcp: {$include: 'm'}}`, "m": `{}`},
 			edit: set("mcp.x", `"`+strings.Repeat("x", MaxIncludeSize)+`"`), refusal: "limit of 2 MiB"},
 	} {

@@ -31,7 +31,7 @@ func TestWatch(t *testing.T) {
 		expect(`{}`)
 
 		h.write(fileName, `{a: {$include: 'part'}}`)
-		expect("no such file")
+		expect("there is no file")
 		h.write("part", `{b: '${T_WATCHED}'}`)
 		expect(`{"a":{"b":"${T_WATCHED}"}}`)
 		h.write(".env", "T_WATCHED=1")
