@@ -1,7 +1,9 @@
 package registry
 
 import (
+	"encoding/base64"
 	"fmt"
+	"net/url"
 	"os"
 	"slices"
 	"strconv"
@@ -120,7 +122,16 @@ func secretsOf(entry config.Expansion) []string {
 			}
 		}
 	}
-	eachValue(entry.Node, func(at place, n *json5.Node) { learn(n.Text, at.literals(n.Text)) })
+	if address, err := url.Parse(trimmed(entry.Get("url"))); err == nil && address.User != nil {
+		password, _ := address.User.Password() // it travels as Basic authentication
+		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(address.User.Username()+":"+password)))
+	}
+	eachValue(entry.Node, func(at place, n *json5.Node) {
+		spans := at.literals(n.Text)
+		if learn(n.Text, spans); len(spans) == 1 && spans[0].Start == 0 { // a part of it may be shown alone, such as a DSN's password
+			learn(n.Text, place{}.literals(n.Text))
+		}
+	})
 	for name, value := range entry.Used {
 		learn(value, redact.Find(name, value))
 	}
@@ -135,7 +146,7 @@ func secretsOf(entry config.Expansion) []string {
 func (p place) slot(before string) string {
 	label := before[strings.LastIndexAny(strings.TrimRight(before, " "), "?&#;/ ")+1:]
 	if before == "" {
-		label = p.previous
+		label = "\x00" + p.previous
 	}
 	return strings.Join(p.keys, "\x00") + "\x00\x00" + label
 }
