@@ -25,7 +25,7 @@ func findByWords(text string, eager bool) []Span {
 			spans = append(spans, Span{Start: start, End: at})
 		case word == "-----BEGIN" && strings.Contains(text[at:min(at+len(" ENCRYPTED PRIVATE KEY"), len(text))], "PRIVATE KEY"):
 			return append(spans, Span{Start: start, End: len(text)})
-		case strings.HasSuffix(text[:start], "://"): // the user or host in x-access-token:…@ or auth:8080
+		case strings.HasSuffix(text[:start], "://"), strings.HasSuffix(text[:start], "@"): // the user or host in x-access-token:…@ or auth:8080
 		default:
 			value, ok := valueAfter(word, text, at)
 			if ok && secretValue(text[value.Start:value.End], eager) {

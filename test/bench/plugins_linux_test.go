@@ -7,10 +7,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -21,18 +19,6 @@ import (
 )
 
 const pluginPing = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
-
-// middleTime is the median duration of a step.
-func middleTime(runs int, step func()) time.Duration {
-	times := make([]time.Duration, runs)
-	for i := range times {
-		began := time.Now()
-		step()
-		times[i] = time.Since(began)
-	}
-	slices.Sort(times)
-	return times[runs/2]
-}
 
 // catThroughPlugin starts the stdio plugin with cat as its server, and returns a round trip and the way to stop.
 func catThroughPlugin(b *testing.B, streamOnly bool) (trip, stop func()) {
