@@ -4,7 +4,6 @@ package bridge
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -144,17 +143,4 @@ func (b *Bridge) instructions() string {
 		lines = append(lines, "People in a chat see only what you pass to messages_send; answer a pushed message there, with its session_key.")
 	}
 	return strings.Join(lines, " ")
-}
-
-// Check connects as a bridge would, for reading alone, and describes the Gateway in a few words.
-func Check(ctx context.Context, endpoint gateway.Endpoint, version string) (string, error) {
-	conn, err := gateway.Dialer{Endpoint: endpoint, Scopes: []string{gateway.ScopeRead}, Version: version}.Dial(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer conn.Close()
-	if _, err := conn.Call(ctx, "sessions.list", gateway.Params{"limit": 1}); err != nil {
-		return "", fmt.Errorf("the Gateway at %s will not list its conversations: %w", endpoint, err)
-	}
-	return fmt.Sprintf("OpenClaw %s at %s", conn.Hello.Version, endpoint), nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clawmcp/clawmcp/host/doctor"
+	"github.com/clawmcp/clawmcp/host/gateway"
 	"github.com/clawmcp/clawmcp/host/registry"
 )
 
@@ -17,8 +18,9 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor [NAME]",
 		Short: "Find what is wrong with the servers, and how to fix it",
 		Long: `Doctor checks each server's command, folder, variables, login, TLS files and secrets.
-With --probe it also connects to each one that passes. Every finding comes with its evidence
-and a command that fixes it. Only an error fails the command; a warning does not.`,
+With --probe it also connects to each one that passes, and to the Gateway if one is configured.
+Every finding comes with its evidence and a command that fixes it.
+Only an error fails the command; a warning does not.`,
 		Example:           "  clawmcp doctor\n  clawmcp doctor docs --probe\n  clawmcp doctor --probe --fix",
 		Args:              takes(0, 1),
 		ValidArgsFunction: a.completeServer,
@@ -81,7 +83,12 @@ func (a *app) examine(ctx context.Context, args []string, probe bool) (*doctor.R
 
 // setupChecks are the checks that are about no one server. They may connect only if probe is set.
 func (a *app) setupChecks(reg *registry.Registry, probe bool) []doctor.Check {
-	return []doctor.Check{doctor.Drift(reg, a.projector)}
+	checks := []doctor.Check{doctor.Drift(reg, a.projector)}
+	if probe && gateway.Configured(reg.Config) {
+		resolve := func(ctx context.Context) (gateway.Endpoint, error) { return a.gateway(ctx, gateway.Flags{}) }
+		checks = append(checks, doctor.Gateway(resolve, Version()))
+	}
+	return checks
 }
 
 // repair saves the repairs that a report offers, and examines the result.
