@@ -45,6 +45,9 @@ func (c *call) answer(ctx context.Context, line []byte) []byte {
 		return failure(id, mcp.METHOD_NOT_FOUND, "Claude's channel needs a session; use initialize")
 	case method == mcp.MethodSubscriptionsListen && modern(c.request):
 		return c.listen(ctx)
+	case string(c.request.Params.Get("arguments")) == "null": // how Go clients spell none, which mcp-go's validator refuses
+		c.request.Params = c.request.Params.Without("arguments")
+		line = c.request.Bytes()
 	}
 	framed, err := json.Marshal(c.client.bridge.server.HandleMessage(context.WithValue(ctx, callKey{}, c), line))
 	response, _ := frame.Parse(framed)

@@ -110,7 +110,7 @@ func (f *feed) receive(from gateway.Event) {
 		f.fallBehind()
 	case from.Name == "tick" && !f.holding:
 		f.heard = max(f.heard, from.Payload.Int("ts"))
-	case e == nil || e.Type == typeMessage && e.SessionKey == "":
+	case e == nil || e.SessionKey == "" && e.approvalID == "": // about nothing that we know of
 	case !f.holding:
 		f.pass(e)
 	case f.heldBytes > maxQueuedBytes:

@@ -181,7 +181,7 @@ func (e Endpoint) open(ctx context.Context) (*websocket.Conn, error) {
 	case err == nil:
 		return socket, nil
 	case errors.Is(err, ErrRefused):
-		return nil, fmt.Errorf("the Gateway at %s: %w", e, err)
+		return nil, fmt.Errorf("cannot trust %s: %w", e, err)
 	case response != nil:
 		err = fmt.Errorf("it answered HTTP %d, not a WebSocket", response.StatusCode)
 	}

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"net/url"
@@ -54,7 +55,7 @@ func Configured(cfg *config.Config) bool {
 // Resolve chooses the address and the credentials as OpenClaw does. It may run a secret provider, and connects to nothing.
 func Resolve(ctx context.Context, cfg *config.Config, flags Flags) (Endpoint, error) {
 	e := Endpoint{deviceFile: cfg.Paths.Own("device.json")}
-	remote := setting(cfg, "gateway.mode") == "remote" && setting(cfg, "gateway.remote.url") != ""
+	remote := setting(cfg, "gateway.mode") == "remote"
 	var address string
 	var sources secretSources
 	switch {
@@ -63,6 +64,8 @@ func Resolve(ctx context.Context, cfg *config.Config, flags Flags) (Endpoint, er
 	case variable(cfg, urlVariable) != "":
 		address, e.byHand = variable(cfg, urlVariable), true
 		sources = secretSources{token: []string{tokenVariable}, password: []string{passwordVariable}}
+	case remote && setting(cfg, "gateway.remote.url") == "":
+		return Endpoint{}, errors.New(`gateway.mode is "remote", but gateway.remote.url is not set; set it, or give --url`)
 	case remote:
 		address, sources = setting(cfg, "gateway.remote.url"), remoteSources()
 	default:

@@ -1,0 +1,71 @@
+package bridge
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// A reader that follows next gets each of its events once and in order, but for those of which a gap told it.
+func TestAReaderMissesNothingUnawares(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	q, after, gaps := newQueue(), int64(0), 0
+	var due []int64
+	for range 2000 {
+		for range random.IntN(1 << random.IntN(12)) {
+			e := &event{SessionKey: strconv.Itoa(random.IntN(3)), size: random.IntN(1 << random.IntN(22))}
+			if q.add(e); e.SessionKey == "0" {
+				due = append(due, e.Cursor)
+			}
+		}
+		require.LessOrEqual(t, q.bytes, maxQueuedBytes)
+		require.Less(t, q.newest-q.oldest, int64(maxQueued))
+		p := q.read(after, "0", 1+random.IntN(maxPage))
+		if p.gap != nil {
+			for gaps++; len(due) > 0 && due[0] < p.gap.Oldest; {
+				due = due[1:]
+			}
+		}
+		require.Equal(t, len(due) == 0, len(p.events) == 0)
+		for _, e := range p.events {
+			require.Equal(t, due[0], e.Cursor)
+			due = due[1:]
+		}
+		after = p.next
+	}
+	assert.Greater(t, gaps, 10)
+}
+
+func TestSeenKnowsHowFarBackItRemembers(t *testing.T) {
+	s := newSeen()
+	for i := range 2 * maxSeen {
+		require.True(t, s.first(identity{"a", strconv.Itoa(i)}, int64(i)))
+	}
+	assert.Len(t, s.hashes, maxSeen)
+	assert.EqualValues(t, maxSeen-1, s.horizon)
+	assert.False(t, s.first(identity{"a", strconv.Itoa(maxSeen)}, 0))
+	assert.True(t, s.first(identity{"b", strconv.Itoa(maxSeen)}, 0))
+}
+
+func TestARouteIsTheFirstThatIsNotBlank(t *testing.T) {
+	for row, want := range map[string]string{
+		`{"key":"k","deliveryContext":{"channel":" ","to":"a","threadId":""},"lastChannel":"Slack","lastTo":"b","lastThreadId":9007199254740993,"updatedAt":5}`: `{"sessionKey":"k","channel":"slack","to":"a","threadId":9007199254740993,"updatedAt":5}`,
+		`{"key":"k","deliveryContext":null,"lastTo":"b","origin":{"provider":"irc","accountId":"x","threadId":"1.50"},"updatedAt":null}`:                        `{"sessionKey":"k","channel":"irc","to":"b","accountId":"x","threadId":"1.50","updatedAt":null}`,
+		`{"key":"k","channel":"irc","origin":{"to":"not a route"}}`:                                                                                             `null`,
+	} {
+		assert.Equal(t, want, string(encode(conversationOf(frame.ObjectOf([]byte(row))))))
+	}
+}
+
+func TestAMessageHasAllItsTextAndAttachments(t *testing.T) {
+	m := messageOf([]byte(`{"content":[{"type":"image","data":"AA"},{"type":"text","text":"one"},{"type":"text","text":"two"}],
+		"MediaPaths":["/a","/b"],"MediaTypes":["image/png"],"__openclaw":{"media":[{},{"kind":"audio"}]}}`))
+	assert.Equal(t, "one\ntwo", m.text())
+	assert.JSONEq(t, `[{"type":"image","data":"AA"},{"type":"openclaw_media","media":{"kind":"audio"}},
+		{"type":"openclaw_media","media":{"path":"/a","contentType":"image/png"}},{"type":"openclaw_media","media":{"path":"/b"}}]`, string(encode(m.attachments())))
+}
