@@ -47,7 +47,7 @@ func (f *flow) askChallenge(ctx context.Context) (challenge, error) {
 	request.Header.Set("Content-Type", "application/json")
 	response, err := f.http.Do(request)
 	if err != nil {
-		return challenge{}, fmt.Errorf("cannot reach the server: %w", withoutURL(err))
+		return challenge{}, fmt.Errorf("cannot reach the server: %w; check its URL, and try again", withoutURL(err))
 	}
 	defer response.Body.Close()
 	return parseChallenge(response.Header.Values("WWW-Authenticate")...), nil

@@ -2,7 +2,6 @@ package oauth
 
 import (
 	"cmp"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/sdk"
 )
 
 const maxRedirects = 5
@@ -22,7 +22,8 @@ type flow struct {
 	server *registry.Server
 	url    *url.URL // the server's
 	http   *http.Client
-	own    *http.Transport // toward the server's origin
+	// Of these only the transports are used: toward the server's origin, and toward any other.
+	own, others *http.Client
 }
 
 func (s *Store) newFlow(server *registry.Server) (*flow, error) {
@@ -31,21 +32,26 @@ func (s *Store) newFlow(server *registry.Server) (*flow, error) {
 		return nil, fmt.Errorf("the server's URL: %w", withoutURL(err))
 	}
 	address.User, address.Fragment = nil, ""
-	f := &flow{store: s, server: server, url: address, own: http.DefaultTransport.(*http.Transport).Clone()}
+	f := &flow{store: s, server: server, url: address}
 	f.http = &http.Client{Transport: f, CheckRedirect: checkRedirect, Timeout: cmp.Or(server.RequestTimeout, registry.DefaultRequestTimeout)}
-	f.own.TLSClientConfig = &tls.Config{InsecureSkipVerify: server.Insecure}
-	if server.ClientCert != "" {
-		pair, err := tls.LoadX509KeyPair(server.ClientCert, cmp.Or(server.ClientKey, server.ClientCert))
-		if err != nil {
-			return nil, fmt.Errorf("the client certificate: %w", err)
-		}
-		f.own.TLSClientConfig.Certificates = []tls.Certificate{pair}
+	target, err := server.Target()
+	if err != nil {
+		return nil, err
+	}
+	if f.own, err = target.HTTPClient(); err != nil {
+		return nil, err
+	}
+	if f.others, err = (sdk.Target{ConnectTimeout: target.ConnectTimeout}).HTTPClient(); err != nil {
+		return nil, err
 	}
 	s.redactor.Add(server.OAuth.ClientSecret)
 	return f, nil
 }
 
-func (f *flow) close() { f.own.CloseIdleConnections() }
+func (f *flow) close() {
+	f.own.CloseIdleConnections()
+	f.others.CloseIdleConnections()
+}
 
 // RoundTrip implements [http.RoundTripper].
 func (f *flow) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -57,14 +63,14 @@ func (f *flow) RoundTrip(request *http.Request) (*http.Response, error) {
 	request.Header.Set("Accept", cmp.Or(request.Header.Get("Accept"), "application/json"))
 	request.Header.Del("Referer") // after a redirect it is the server's URL, which may hold a secret
 	if origin(request.URL) != origin(f.url) {
-		return http.DefaultTransport.RoundTrip(request)
+		return f.others.Transport.RoundTrip(request)
 	}
 	for name, value := range f.server.Headers {
 		if name = http.CanonicalHeaderKey(name); name != "Authorization" && name != "Accept" && name != "Content-Type" {
 			request.Header.Set(name, value)
 		}
 	}
-	return f.own.RoundTrip(request)
+	return f.own.Transport.RoundTrip(request)
 }
 
 // checkSecure allows plain HTTP only where the user's own URL already does: on its host, or within this machine.

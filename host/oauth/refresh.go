@@ -73,7 +73,8 @@ func (s *Store) refresh(ctx context.Context, server *registry.Server, e *entry) 
 	if issuer := e.tokensIssuer(); !sameIssuer(issuer, found.Issuer) {
 		return &refusal{text: s.quote("the server now uses the provider " + found.Issuer + ", which did not issue the stored token")}
 	}
-	granted, err := f.grant(ctx, identity{e.Client, found}, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {e.Tokens.Refresh}})
+	form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {e.Tokens.Refresh}}
+	granted, err := f.grant(context.WithoutCancel(ctx), identity{e.Client, found}, form)
 	if err != nil {
 		return err
 	}

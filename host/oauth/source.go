@@ -66,7 +66,7 @@ func (src *Source) await(ctx context.Context, rejected string) (string, error) {
 	done := src.flight.DoChan(rejected, func() (any, error) {
 		src.store.renewing.RLock()
 		defer src.store.renewing.RUnlock()
-		return src.fetch(context.WithoutCancel(ctx), rejected)
+		return src.fetch(src.store.life, rejected)
 	})
 	select {
 	case result := <-done:
@@ -81,6 +81,8 @@ func (src *Source) fetch(ctx context.Context, rejected string) (string, error) {
 	var err error
 	writes := src.store.writes.Load()
 	switch {
+	case ctx.Err() != nil:
+		err = ctx.Err()
 	case src.server.OAuth == nil || src.server.OAuth.PerRequester:
 		err = CheckLogin(src.server)
 	case usesProfile(src.server):

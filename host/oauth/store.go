@@ -29,6 +29,10 @@ type Store struct {
 	db       *database // the state database, which holds the logins if it has their table
 	agentDB  *database // the main agent's, for auth profiles
 
+	// life ends with Close, and with it all work that has not yet spent a token.
+	life context.Context
+	end  context.CancelFunc
+
 	writes   atomic.Int64 // counts this process's changes, so that its sources see them at once
 	renewing sync.RWMutex // read-locked by each refresh in flight
 }
@@ -36,7 +40,10 @@ type Store struct {
 // Open returns the store under paths. It touches no file until it is used, and
 // tells redactor of every secret that it reads or receives.
 func Open(paths config.Paths, redactor *redact.Redactor) *Store {
+	life, end := context.WithCancel(context.Background())
 	return &Store{
+		life:     life,
+		end:      end,
 		paths:    paths,
 		redactor: redactor,
 		db:       &database{path: filepath.Join(paths.State, "state", "openclaw.sqlite")},
@@ -46,6 +53,7 @@ func Open(paths config.Paths, redactor *redact.Redactor) *Store {
 
 // Close lets refreshes in flight save their result, since the token that they spent may be single-use.
 func (s *Store) Close() error {
+	s.end()
 	done := make(chan struct{})
 	go func() { s.renewing.Lock(); close(done); s.renewing.Unlock() }()
 	select {

@@ -178,6 +178,7 @@ func TestDatabaseInAnOddFolder(t *testing.T) {
 }
 
 func TestLease(t *testing.T) {
+	t.Parallel()
 	setUp := func(t *testing.T, owner string, left time.Duration) *world {
 		w := newWorld(t)
 		provider.MakeDatabase(t, w.home)
@@ -194,6 +195,13 @@ func TestLease(t *testing.T) {
 		assert.True(t, w.status().HasTokens)
 		assert.Equal(t, "openclaw", w.query(`SELECT owner FROM state_leases`))
 	})
+	t.Run("but not by a store that is closed", func(t *testing.T) {
+		w := setUp(t, "openclaw", time.Hour)
+		result := make(chan error)
+		go func() { _, err := w.token(); result <- err }()
+		require.NoError(t, w.store.Close())
+		assert.ErrorIs(t, <-result, context.Canceled)
+	})
 	t.Run("until it runs out", func(t *testing.T) {
 		start := time.Now()
 		w := setUp(t, "openclaw", 300*time.Millisecond)
@@ -203,6 +211,7 @@ func TestLease(t *testing.T) {
 	})
 	t.Run("a dead clawmcp's is taken at once", func(t *testing.T) { setUp(t, ownerPrefix+"dead", time.Hour).requireWorks() })
 	t.Run("ours is renewed through a slow refresh", func(t *testing.T) {
+		t.Parallel()
 		w := setUp(t, "openclaw", 0)
 		w.Fault(provider.Refresh, func(http.ResponseWriter, *http.Request) {
 			harness.Eventually(t, "a heartbeat", func() bool {

@@ -88,3 +88,15 @@ func TestProxyRefreshesAShortLivedTokenInTime(t *testing.T) {
 		return p.Count(provider.Refresh) >= 2
 	})
 }
+
+func TestTimeoutBehindOpenClawsLeaseNamesTheRefresh(t *testing.T) {
+	home, p := setUp(t)
+	provider.MakeDatabase(t, home)
+	provider.LogIn(t, home, "docs")
+	p.Age(t, home)
+	provider.Exec(t, home, provider.DatabaseFile,
+		`INSERT INTO state_leases SELECT 'core:mcp-oauth', store_key, 'openclaw', ?, 0, NULL, 0, 0 FROM mcp_oauth_stores`, time.Now().Add(time.Hour).UnixMilli())
+	home.OK("configure", "docs", "--connect-timeout", "0.3")
+	assert.Contains(t, home.Fail("probe", "docs"), "waiting for the OAuth token to be refreshed: timed out")
+	assert.Zero(t, p.Count(provider.Refresh))
+}
