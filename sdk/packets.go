@@ -90,13 +90,18 @@ func convertMap[To, From string | []byte](values map[string]From) map[string]To 
 	return converted
 }
 
-// asFailure gives err as a Failure, which has the reason given unless err is one already.
-func asFailure(err error, otherwise Reason) *Failure {
-	if failure, ok := errors.AsType[*Failure](err); ok {
-		return failure
-	}
+// costsOne gives err as a Failure if it costs one message and not the connection.
+func costsOne(err error) (*Failure, bool) {
 	if large, ok := errors.AsType[*frame.TooLargeError](err); ok {
-		return &Failure{ID: large.ID, Reason: TooLarge, Detail: large.Error()}
+		return &Failure{ID: large.ID, Reason: TooLarge, Detail: large.Error()}, true
+	}
+	return errors.AsType[*Failure](err)
+}
+
+// asFailure gives any error as a Failure.
+func asFailure(err error, otherwise Reason) *Failure {
+	if failure, ok := costsOne(err); ok {
+		return failure
 	}
 	return &Failure{Reason: otherwise, Detail: err.Error()}
 }

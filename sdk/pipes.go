@@ -41,8 +41,8 @@ func linesFrom(stdout *os.File) func() (Frame, error) {
 	lines := frame.NewReader(draining{stdout}, MaxFrame)
 	return func() (Frame, error) {
 		line, err := lines.Next()
-		if _, large := errors.AsType[*frame.TooLargeError](err); large {
-			err = asFailure(err, TooLarge)
+		if failure, ok := costsOne(err); ok {
+			err = failure
 		}
 		return Frame{JSON: line}, err
 	}

@@ -98,7 +98,7 @@ func (p *process) unused() (claimed bool) {
 func (p *process) Read() (Frame, error) {
 	p.use()
 	f, err := p.read()
-	if _, failure := errors.AsType[*Failure](err); err == nil || failure {
+	if _, failure := costsOne(err); err == nil || failure {
 		return f, err
 	}
 	p.Close()

@@ -52,7 +52,8 @@ type Conn interface {
 	// [*Failure] costs one message and reading goes on; any other error ends
 	// the connection and says why.
 	Read() (Frame, error)
-	// Write sends one message and does not wait for its answer. It may keep the bytes.
+	// Write sends one message and does not wait for its answer. It may keep the
+	// bytes. Its error costs that message, as [Broken] unless it is a [*Failure].
 	Write(Frame) error
 	// Close ends the connection and everything that it started.
 	Close() error

@@ -159,7 +159,7 @@ func (c *remote) readInbox() (Frame, error) {
 
 func (c *remote) Read() (Frame, error) {
 	f, err := c.read()
-	if _, failure := errors.AsType[*Failure](err); err == nil || failure {
+	if _, failure := costsOne(err); err == nil || failure {
 		return f, err
 	}
 	c.shut()

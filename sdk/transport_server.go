@@ -103,10 +103,10 @@ func relay(conn Conn, closeConn func(), receive func() (*pb.Packet, error), host
 	for {
 		f, err := conn.Read()
 		if size := len(f.JSON); size > MaxFrame {
-			err = asFailure(frame.TooLarge(f.JSON[:1<<10], f.JSON[size-1<<10:], MaxFrame), TooLarge)
+			err = frame.TooLarge(f.JSON[:1<<10], f.JSON[size-1<<10:], MaxFrame)
 		}
 		// A failed send means that the host has gone, which closes conn.
-		if failure, ok := errors.AsType[*Failure](err); ok {
+		if failure, ok := costsOne(err); ok {
 			_ = host.send(failurePacket(failure))
 		} else if err == nil {
 			_ = host.send(framePacket(f))

@@ -1,6 +1,8 @@
 package plugintest
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +20,24 @@ type Peer interface {
 	Write(message []byte) error
 	// Close drops the connection, as a server that dies would.
 	Close() error
+}
+
+// Lines is a Peer with one message on each line of a stream.
+func Lines(stream io.ReadWriteCloser) Peer { return linePeer{stream, bufio.NewReader(stream)} }
+
+type linePeer struct {
+	io.WriteCloser
+	lines *bufio.Reader
+}
+
+func (p linePeer) Read() ([]byte, error) {
+	line, err := p.lines.ReadBytes('\n')
+	return bytes.TrimSuffix(line, []byte("\n")), err
+}
+
+func (p linePeer) Write(message []byte) error {
+	_, err := p.WriteCloser.Write(append(message, '\n'))
+	return err
 }
 
 // Listen starts a server that lasts until the test ends, and returns how to

@@ -1,8 +1,6 @@
 package transports
 
 import (
-	"bufio"
-	"bytes"
 	"crypto/rand"
 	"io"
 	"net"
@@ -34,27 +32,12 @@ func listenStdio(t *testing.T, accept func(plugintest.Peer)) sdk.Target {
 	t.Cleanup(func() { listener.Close() })
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			accept(linePeer{conn, bufio.NewReader(conn)})
+			accept(plugintest.Lines(conn))
 		}
 	}()
 	self, err := os.Executable()
 	require.NoError(t, err)
 	return sdk.Target{Command: self, Args: []string{"relay", listener.Addr().String()}}
-}
-
-type linePeer struct {
-	net.Conn
-	lines *bufio.Reader
-}
-
-func (p linePeer) Read() ([]byte, error) {
-	line, err := p.lines.ReadBytes('\n')
-	return bytes.TrimSuffix(line, []byte("\n")), err
-}
-
-func (p linePeer) Write(message []byte) error {
-	_, err := p.Conn.Write(append(message, '\n'))
-	return err
 }
 
 // An httpPeer is one session of an HTTP server.
