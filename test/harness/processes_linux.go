@@ -26,10 +26,15 @@ func Below(pid int) []Descendant {
 	}
 	var found []Descendant
 	for queue := children[pid]; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
-		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", queue[0]))
-		found = append(found, Descendant{queue[0], strings.TrimSpace(strings.ReplaceAll(string(command), "\x00", " "))})
+		found = append(found, Descendant{queue[0], CommandOf(queue[0])})
 	}
 	return found
+}
+
+// CommandOf is a process's arguments, joined with spaces, or "" if it has ended.
+func CommandOf(pid int) string {
+	command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return strings.TrimSpace(strings.ReplaceAll(string(command), "\x00", " "))
 }
 
 // Alive reports whether a process exists and is no zombie.
