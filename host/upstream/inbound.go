@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"time"
 
@@ -70,10 +69,7 @@ func (c *conn) receiveOdd(raw, related []byte, partial frame.Message, err error)
 // lose fails the one call whose message the transport could not carry.
 func (c *conn) lose(lost *sdk.Failure) {
 	var err error = lost
-	// Servers built from the TypeScript SDK's example refuse a forgotten session with 400, not 404.
-	forgotten := lost.Status == http.StatusBadRequest && c.info.Load() != nil && !c.info.Load().Modern() &&
-		bytes.Contains(bytes.ToLower(lost.Body), []byte("session"))
-	if lost.Reason == sdk.SessionExpired || forgotten {
+	if lost.Reason == sdk.SessionExpired {
 		err = staleError{lost}
 		defer c.retire()
 		c.retired.Store(true)

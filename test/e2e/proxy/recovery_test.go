@@ -1,0 +1,48 @@
+package proxy
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/clawmcp/clawmcp/test/harness"
+)
+
+// intercepting is the entry of a legacy fixture on HTTP, whose requests go to fault if they hold the text given.
+func intercepting(t *testing.T, home *harness.Home, text string, fault func(http.ResponseWriter, harness.Message)) object {
+	address := harness.FreeAddress(t)
+	harness.Listen(t, home.Program(harness.Fixture(t), "-http", address, "-era", "legacy"), address)
+	relay := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		var m harness.Message
+		if json.Unmarshal(body, &m) == nil && bytes.Contains(body, []byte(text)) {
+			fault(w, m)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		relay.ServeHTTP(w, r)
+	}))
+	t.Cleanup(front.Close)
+	return object{"url": front.URL, "transport": "streamable-http"}
+}
+
+func TestARefusalThatOnlyMentionsASessionIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	var calls atomic.Int32
+	home.Servers(object{"fx": intercepting(t, home, "tools/call", func(w http.ResponseWriter, _ harness.Message) {
+		calls.Add(1)
+		http.Error(w, "booked, but the training session is full", http.StatusBadRequest)
+	})})
+	refusal(t, connect(home).Call("fx__echo", `{}`), -32603, "session is full")
+	assert.EqualValues(t, 1, calls.Load())
+}
