@@ -71,32 +71,46 @@ func (l *lane) update(e *entry, restart bool) {
 
 // guard runs one request under the server's pause.
 func (l *lane) guard(ctx context.Context, request func() error) error {
+	return l.watch(ctx, request, func(error) bool { return true })
+}
+
+// watch is guard for a step whose outcome says something of the server's health only if telling says so.
+func (l *lane) watch(ctx context.Context, step func() error, telling func(error) bool) error {
 	h := l.entry.Load().health
 	if err := h.admit(); err != nil {
 		return err
 	}
 	started := time.Now()
-	err := request()
-	if h.record(ctx, started, err) {
+	err := step()
+	if telling(err) && h.record(ctx, started, err) {
 		l.view.catalog.report(l.name(), h.admit())
 		l.client.Restart(nil) // it may be hung
 	}
 	return err
 }
 
+// connect records only a failure: a server that starts well and dies at each call is not healthy.
 func (l *lane) connect(ctx context.Context) (info *upstream.Info, err error) {
 	if info = l.client.Running(); info != nil {
 		return info, nil
 	}
-	if err := l.entry.Load().health.admit(); err != nil {
-		return nil, err
-	}
-	// Only a failure is recorded: a server that starts well and dies at each call is not healthy.
-	started := time.Now()
-	if info, err = l.client.Connect(ctx); err != nil && l.entry.Load().health.record(ctx, started, err) {
-		l.view.catalog.report(l.name(), l.entry.Load().health.admit())
-	}
+	err = l.watch(ctx, func() error {
+		info, err = l.client.Connect(ctx)
+		return err
+	}, func(err error) bool { return err != nil })
 	return info, err
+}
+
+// list records only a failure that is no answer, so that one list which a server refuses does not cost its tools.
+func (l *lane) list(ctx context.Context, kind *protocol.Kind) (items []frame.Object, from *upstream.Info, err error) {
+	err = l.watch(ctx, func() error {
+		items, from, err = l.client.List(ctx, kind)
+		return err
+	}, func(err error) bool { return err != nil && protocol.CodeOf(err) == 0 })
+	if err != nil {
+		return nil, nil, err
+	}
+	return items, from, nil
 }
 
 func (l *lane) call(ctx context.Context, req *upstream.Request) (result frame.Object, err error) {

@@ -155,11 +155,7 @@ func (l *lane) read(ls *list, f *fetch) {
 	for attempt, seen := 0, -1; err == nil && seen != ls.changes && attempt < 3; attempt++ {
 		seen = ls.changes
 		l.mu.Unlock()
-		started := time.Now()
-		if items, from, err = l.client.List(ctx, ls.kind); err != nil {
-			from = nil
-			e.health.record(ctx, started, err)
-		}
+		items, from, err = l.list(ctx, ls.kind)
 		l.mu.Lock()
 	}
 	f.ended, f.err = time.Now(), err

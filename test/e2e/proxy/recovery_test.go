@@ -3,6 +3,7 @@ package proxy
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -45,4 +46,31 @@ func TestARefusalThatOnlyMentionsASessionIsNotSentAgain(t *testing.T) {
 	})})
 	refusal(t, connect(home).Call("fx__echo", `{}`), -32603, "session is full")
 	assert.EqualValues(t, 1, calls.Load())
+}
+
+func TestAServerThatNeverListsItsToolsIsPaused(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	home.Servers(object{"fx": intercepting(t, home, "tools/list", func(w http.ResponseWriter, _ harness.Message) {
+		w.WriteHeader(http.StatusInternalServerError)
+	})})
+	c := connect(home)
+	for range 3 {
+		refusal(t, c.Call("fx__echo", `{}`), -32603, "500")
+	}
+	refusal(t, c.Call("fx__echo", `{}`), -32603, "paused")
+}
+
+func TestAListThatAServerRefusesDoesNotPauseItsTools(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	home.Servers(object{"fx": intercepting(t, home, "resources/list", func(w http.ResponseWriter, m harness.Message) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":-32000,"message":"not for you"}}`, m.ID)
+	})})
+	c := connect(home)
+	for range 4 {
+		assert.Contains(t, c.Text("fx__resources_list", `{}`), "not for you")
+	}
+	assert.Equal(t, "hi", c.Text("fx__echo", `{"text":"hi"}`))
 }
