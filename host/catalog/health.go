@@ -17,6 +17,8 @@ const (
 	lastPause  = time.Minute
 )
 
+var errPaused = errors.New("paused")
+
 // health is what all connections to one server share.
 type health struct {
 	turn chan struct{} // held during a call to a server that takes one at a time
@@ -38,7 +40,7 @@ func (h *health) admit() error {
 		return nil
 	}
 	if left := time.Until(h.until); left > 0 {
-		return fmt.Errorf("paused for %s after %d failures in a row; the last: %w", (left + time.Second).Truncate(time.Second), h.failures, h.cause)
+		return fmt.Errorf("%w for %s after %d failures in a row; the last: %w", errPaused, (left + time.Second).Truncate(time.Second), h.failures, h.cause)
 	}
 	return nil
 }

@@ -175,7 +175,7 @@ func (l *lane) read(ls *list, f *fetch) {
 
 	if save {
 		l.saveCached(e, ls.kind, from, items)
-	} else if err != nil {
+	} else if !errors.Is(err, errPaused) { // which was reported when it began
 		l.view.catalog.report(e.Server.Name, err)
 	}
 	if tell {

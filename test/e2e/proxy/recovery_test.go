@@ -9,10 +9,12 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/clawmcp/clawmcp/test/harness"
 )
@@ -73,4 +75,17 @@ func TestAListThatAServerRefusesDoesNotPauseItsTools(t *testing.T) {
 		assert.Contains(t, c.Text("fx__resources_list", `{}`), "not for you")
 	}
 	assert.Equal(t, "hi", c.Text("fx__echo", `{"text":"hi"}`))
+}
+
+func TestAPauseIsLoggedOnceHoweverManyCallsMeetIt(t *testing.T) {
+	t.Parallel()
+	proxy := start(homeWith(t, object{"fx": fixture(t, "-exit", "3")}), "stdio")
+	c := proxy.Connect(&harness.Client{})
+	for range 100 {
+		require.NotNil(t, c.Call("fx__echo", `{}`).Error)
+	}
+	proxy.In.Close()
+	proxy.Exit()
+	// On a slow machine a pause may end and another begin.
+	assert.Contains(t, []int{1, 2, 3}, strings.Count(proxy.Log(), "paused"))
 }
