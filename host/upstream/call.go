@@ -39,50 +39,59 @@ type Request struct {
 
 // Call sends a request and returns its result untouched. The server's own
 // error is a [*protocol.Error]. A request that may have run is never sent again.
+//
+// A modern server is sent the request again, with the answers that it asked for, until it is complete. Such a server
+// keeps nothing between rounds, so it may be stopped or restarted while a person is answering.
 func (c *Client) Call(ctx context.Context, req *Request) (result frame.Object, err error) {
-	err = c.use(ctx, func(conn *conn) error {
-		result, err = conn.call(ctx, req)
-		return err
-	})
+	for round := range maxRounds {
+		var modern bool
+		err = c.use(ctx, func(conn *conn) error {
+			if modern = conn.info.Load().Modern(); !modern && round > 0 {
+				return errors.New("it came back speaking an older revision of MCP, and cannot go on with the call")
+			}
+			result, err = conn.call(ctx, req)
+			return err
+		})
+		if err != nil || !modern || req.Rounds || result.String("resultType") != "input_required" {
+			return result, err
+		}
+		if req, err = nextRound(ctx, *req, result); err != nil {
+			return frame.Object{}, err
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return frame.Object{}, fmt.Errorf("server %q still wanted more input after %d rounds", c.server.Name, maxRounds)
+}
+
+// call is one round of a request.
+func (c *conn) call(ctx context.Context, req *Request) (frame.Object, error) {
+	info := c.info.Load()
+	if !info.Modern() {
+		c.askHeld(ctx, req)
+		c.lowerLevel(ctx, req.LogLevel)
+		return c.roundTrip(ctx, info.Version, req, protocol.WithoutMeta(req.Params,
+			protocol.MetaVersion, protocol.MetaCapabilities, protocol.MetaClientInfo, protocol.MetaLogLevel))
+	}
+	result, err := c.roundTrip(ctx, protocol.Modern, req, c.modernParams(req))
+	if e, ok := errors.AsType[*protocol.Error](err); ok && !req.Rounds && req.Method == "resources/read" && e.Code() == protocol.InvalidParams {
+		err = e.WithCode(protocol.LegacyNotFound)
+	}
 	return result, err
 }
 
-func (c *conn) call(ctx context.Context, req *Request) (frame.Object, error) {
-	info := c.info.Load()
-	if info.Modern() {
-		return c.callModern(ctx, req)
+// nextRound is req with the answers that an input_required result asks for.
+func nextRound(ctx context.Context, req Request, result frame.Object) (*Request, error) {
+	var answers frame.Object
+	for key, raw := range result.Object("inputRequests").All {
+		answer, err := askInput(ctx, req.Ask, frame.ObjectOf(raw))
+		if err != nil {
+			return nil, err
+		}
+		answers = answers.With(key, answer.JSON())
 	}
-	c.askHeld(ctx, req)
-	c.lowerLevel(ctx, req.LogLevel)
-	return c.roundTrip(ctx, info.Version, req, protocol.WithoutMeta(req.Params,
-		protocol.MetaVersion, protocol.MetaCapabilities, protocol.MetaClientInfo, protocol.MetaLogLevel))
-}
-
-// callModern repeats a call, with the answers that the server asked for, until it is complete.
-func (c *conn) callModern(ctx context.Context, req *Request) (frame.Object, error) {
-	params := c.modernParams(req)
-	for round := range maxRounds {
-		result, err := c.roundTrip(ctx, protocol.Modern, req, params)
-		if stale, ok := errors.AsType[staleError](err); ok && round > 0 {
-			err = stale.error // the earlier rounds did run
-		}
-		if e, ok := errors.AsType[*protocol.Error](err); ok && !req.Rounds && req.Method == "resources/read" && e.Code() == protocol.InvalidParams {
-			err = e.WithCode(protocol.LegacyNotFound)
-		}
-		if err != nil || req.Rounds || result.String("resultType") != "input_required" {
-			return result, err
-		}
-		var answers frame.Object
-		for key, raw := range result.Object("inputRequests").All {
-			answer, err := askInput(ctx, req.Ask, frame.ObjectOf(raw))
-			if err != nil {
-				return frame.Object{}, err
-			}
-			answers = answers.With(key, answer.JSON())
-		}
-		params = params.With("inputResponses", answers.Raw()).With("requestState", result.Get("requestState"))
-	}
-	return frame.Object{}, fmt.Errorf("it still wanted more input after %d rounds", maxRounds)
+	req.Params = req.Params.With("inputResponses", answers.Raw()).With("requestState", result.Get("requestState"))
+	return &req, nil
 }
 
 func askInput(ctx context.Context, ask Asker, question frame.Object) (frame.Object, error) {
