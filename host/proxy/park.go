@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/host/upstream"
 	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
@@ -19,6 +20,8 @@ const (
 	maxParked      = 1024
 	// statePrefix tells our requestState from a modern server's, which passes through.
 	statePrefix = "clawmcp."
+	// relayedPrefix goes before a server's requestState that looks like ours, as that of another clawmcp does.
+	relayedPrefix = statePrefix + "relayed."
 )
 
 // A parked is a modern client's call that outlives its request. When a legacy server
@@ -52,12 +55,14 @@ func (x *exchange) target() string {
 
 // serveInRounds serves a modern client's request, or the next round of one.
 func (x *exchange) serveInRounds() (frame.Object, error) {
-	if state := x.request.Params.String("requestState"); strings.HasPrefix(state, statePrefix) {
+	req, state := x.upstreamRequest(), x.request.Params.String("requestState")
+	if theirs, relayed := strings.CutPrefix(state, relayedPrefix); relayed {
+		req.Params = req.Params.With("requestState", frame.Quote(theirs))
+	} else if strings.HasPrefix(state, statePrefix) {
 		return x.resume(state)
 	}
-	req := x.upstreamRequest()
 	if !protocol.MayAsk(req.Method) || !protocol.AnswersQuestions(x.capabilities) {
-		return x.serve(x.ctx, req)
+		return x.relay(x.ctx, req)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &parked{
@@ -68,10 +73,18 @@ func (x *exchange) serveInRounds() (frame.Object, error) {
 	x.proxy.stay(x.room)
 	go func() {
 		defer x.proxy.leave(x.room)
-		p.result, p.err = x.serve(ctx, req)
+		p.result, p.err = x.relay(ctx, req)
 		close(p.finished)
 	}()
 	return p.wait(x)
+}
+
+func (x *exchange) relay(ctx context.Context, req *upstream.Request) (frame.Object, error) {
+	result, err := x.serve(ctx, req)
+	if state := result.String("requestState"); strings.HasPrefix(state, statePrefix) {
+		result = result.With("requestState", frame.Quote(relayedPrefix+state))
+	}
+	return result, err
 }
 
 // resume hands the answers over. A state works once, so a call can never be run twice through it.

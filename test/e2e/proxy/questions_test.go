@@ -22,3 +22,16 @@ func TestAnAnswerOutlivesTheModernServerThatAskedForIt(t *testing.T) {
 	}})
 	assert.Equal(t, `{"action":"accept"}`, c.Text("fx__elicit", `{}`))
 }
+
+func TestAQuestionCrossesAChainOfProxies(t *testing.T) {
+	t.Parallel()
+	home := homeWith(t, object{"fx": fixture(t, "-era", "legacy", "-record", "seen")})
+	proxy := start(home, "http")
+	for range 2 {
+		proxy = start(homeWith(t, object{"to": object{"url": proxy.URL, "transport": "streamable-http"}}), "http")
+	}
+	c := proxy.Connect(&harness.Client{Version: harness.Modern, Capabilities: answersAll, Answer: repeatQuestion})
+	harness.Eventually(t, "the tools", func() bool { return len(c.Tools()) > 8 })
+	assert.Contains(t, c.Text("to__to__fx__elicit", `{"text":"why?"}`), "why?")
+	assert.Equal(t, 1, received(home, "seen", `"name":"elicit"`))
+}
