@@ -26,6 +26,8 @@ type exchange struct {
 	level        string
 	// header reads the HTTP request's headers, if they must agree with the arguments.
 	header func(string) (string, bool)
+	// misdirected says that the request answers another process's question, so a load balancer should try the next.
+	misdirected bool
 
 	// The exchange's place among a client's calls to one server.
 	row         string

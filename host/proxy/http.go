@@ -130,7 +130,7 @@ func (e *endpoint) postModern(w http.ResponseWriter, r *http.Request, m frame.Me
 	}
 	out.openFor(r, m)
 	response, ok := x.run()
-	out.finish(modernStatus(response), response, ok)
+	out.finish(x.modernStatus(response), response, ok)
 }
 
 func checkStandardHeaders(r *http.Request, m frame.Message) error {
@@ -157,7 +157,10 @@ func mismatch(err error) error {
 	return protocol.Errorf(protocol.HeaderMismatch, "%s", err)
 }
 
-func modernStatus(response frame.Message) int {
+func (x *exchange) modernStatus(response frame.Message) int {
+	if x.misdirected {
+		return http.StatusMisdirectedRequest
+	}
 	switch _, err := protocol.Outcome(response); protocol.CodeOf(err) {
 	case protocol.HeaderMismatch, protocol.MissingCapability, protocol.UnsupportedVersion:
 		return http.StatusBadRequest

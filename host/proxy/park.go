@@ -90,6 +90,9 @@ func (x *exchange) relay(ctx context.Context, req *upstream.Request) (frame.Obje
 // resume hands the answers over. A state works once, so a call can never be run twice through it.
 func (x *exchange) resume(state string) (frame.Object, error) {
 	x.markSent()
+	if x.misdirected = !strings.HasPrefix(state, x.proxy.ownStates); x.misdirected {
+		return frame.Object{}, protocol.Errorf(protocol.InvalidParams, "the requestState is from another clawmcp process, or one that has stopped")
+	}
 	x.proxy.mu.Lock()
 	p := x.proxy.parked[state]
 	ours := p != nil && p.room == x.room && p.target == x.target()
@@ -145,7 +148,7 @@ func (p *parked) questions() (all frame.Object) {
 }
 
 func (p *parked) park(questions frame.Object) (frame.Object, error) {
-	state := statePrefix + rand.Text()
+	state := p.proxy.ownStates + rand.Text()
 	p.proxy.mu.Lock()
 	defer p.proxy.mu.Unlock()
 	if len(p.proxy.parked) >= maxParked {

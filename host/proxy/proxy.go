@@ -3,6 +3,7 @@
 package proxy
 
 import (
+	"crypto/rand"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -27,6 +28,8 @@ type Proxy struct {
 	Options
 	catalog    *catalog.Catalog
 	serverInfo []byte
+	// ownStates begins each requestState that this process gives out.
+	ownStates string
 	// draining is closed when the proxy is about to stop, to end the streams that would never end.
 	draining chan struct{}
 
@@ -39,7 +42,7 @@ type Proxy struct {
 // New makes a proxy. Closing the catalog stops the servers that it starts.
 func New(c *catalog.Catalog, options Options) *Proxy {
 	return &Proxy{
-		Options: options, catalog: c, serverInfo: protocol.Implementation("clawmcp", options.Version),
+		Options: options, catalog: c, serverInfo: protocol.Implementation("clawmcp", options.Version), ownStates: statePrefix + rand.Text() + ".",
 		draining: make(chan struct{}), rooms: map[roomKey]*room{}, parked: map[string]*parked{},
 	}
 }

@@ -1,9 +1,13 @@
 package proxy
 
 import (
+	"encoding/json"
+	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/clawmcp/clawmcp/test/harness"
 )
@@ -33,5 +37,22 @@ func TestAQuestionCrossesAChainOfProxies(t *testing.T) {
 	c := proxy.Connect(&harness.Client{Version: harness.Modern, Capabilities: answersAll, Answer: repeatQuestion})
 	harness.Eventually(t, "the tools", func() bool { return len(c.Tools()) > 8 })
 	assert.Contains(t, c.Text("to__to__fx__elicit", `{"text":"why?"}`), "why?")
+	assert.Equal(t, 1, received(home, "seen", `"name":"elicit"`))
+}
+
+func TestAnAnswerForAnotherReplicaIsMisdirectedAndRunsNothing(t *testing.T) {
+	t.Parallel()
+	home := homeWith(t, object{"fx": fixture(t, "-era", "legacy", "-record", "seen")})
+	asked := start(home, "http").Connect(&harness.Client{Version: harness.Modern, Capabilities: answersAll})
+	other := start(home, "http").Connect(&harness.Client{Version: harness.Modern, Capabilities: answersAll})
+	var round struct{ RequestState string }
+	require.NoError(t, json.Unmarshal(asked.Call("fx__elicit", `{}`).Result, &round))
+	retry := fmt.Sprintf(`{"name":"fx__elicit","requestState":%q,"inputResponses":{"elicitation-1":{}}}`, round.RequestState)
+
+	response, err := other.Do(t.Context(), http.MethodPost, other.Frame("1", "tools/call", retry))
+	require.NoError(t, err)
+	response.Body.Close()
+	assert.Equal(t, http.StatusMisdirectedRequest, response.StatusCode)
+	assert.Equal(t, `{}`, asked.Request("tools/call", retry).Text())
 	assert.Equal(t, 1, received(home, "seen", `"name":"elicit"`))
 }
