@@ -104,7 +104,11 @@ func (s *session) accept(m frame.Message, emit func(frame.Message) error) (*exch
 // server has its own row, so that one that is slow to start holds up no other.
 func (s *session) queueLocked(x *exchange) {
 	if !s.proxy.catalog.Transparent() {
-		x.row, _, _ = strings.Cut(x.request.Params.String("name"), "__")
+		name := x.request.Params.String("name")
+		if s.proxy.Search && name == callTool {
+			name = x.request.Params.Object("arguments").String("name")
+		}
+		x.row, _, _ = strings.Cut(name, "__")
 	}
 	if ahead := s.lastInRow[x.row]; ahead != nil {
 		x.ahead = ahead.sent

@@ -89,3 +89,10 @@ func TestAPauseIsLoggedOnceHoweverManyCallsMeetIt(t *testing.T) {
 	// On a slow machine a pause may end and another begin.
 	assert.Contains(t, []int{1, 2, 3}, strings.Count(proxy.Log(), "paused"))
 }
+
+func TestAServerThatIsStartingHoldsUpNoOtherUnderSearch(t *testing.T) {
+	t.Parallel()
+	c := connect(homeWith(t, object{"fx": fixture(t), "hung": with(fixture(t, "-delay", "1h"), "connectionTimeoutMs", 600_000)}), "--search")
+	c.Send(c.Frame(`"waits"`, "tools/call", `{"name":"tools_call","arguments":{"name":"hung__echo"}}`))
+	assert.Equal(t, "hi", c.Text("tools_call", `{"name":"fx__echo","arguments":{"text":"hi"}}`))
+}
