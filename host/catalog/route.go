@@ -168,32 +168,14 @@ func (v *View) read(ctx context.Context, req *upstream.Request) (frame.Object, e
 	return frame.Object{}, err
 }
 
-// Subscribe adds one subscriber to a resource, whose changes then reach the view's Notify.
-func (v *View) Subscribe(ctx context.Context, uri string) error {
+// Subscribe adds one subscriber to a resource, whose changes reach the view's Notify until it unsubscribes.
+func (v *View) Subscribe(ctx context.Context, uri string) (unsubscribe func(), err error) {
 	l, err := v.resource(ctx, uri)
+	if err == nil {
+		err = l.guard(ctx, func() error { return l.client.Subscribe(ctx, uri) })
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := l.guard(ctx, func() error { return l.client.Subscribe(ctx, uri) }); err != nil {
-		return err
-	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.subscriptions[uri] = append(v.subscriptions[uri], l)
-	return nil
-}
-
-// Unsubscribe undoes one Subscribe.
-func (v *View) Unsubscribe(uri string) {
-	v.mu.Lock()
-	lanes := v.subscriptions[uri]
-	if len(lanes) > 1 {
-		v.subscriptions[uri] = lanes[1:]
-	} else {
-		delete(v.subscriptions, uri)
-	}
-	v.mu.Unlock()
-	if len(lanes) > 0 {
-		lanes[0].client.Unsubscribe(v.ctx, uri)
-	}
+	return func() { l.client.Unsubscribe(v.ctx, uri) }, nil
 }

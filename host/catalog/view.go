@@ -24,9 +24,8 @@ type View struct {
 	stop      context.CancelFunc
 	closing   sync.WaitGroup
 
-	mu            sync.RWMutex
-	lanes         map[string]*lane
-	subscriptions map[string][]*lane // URI → the lane of each subscriber
+	mu    sync.RWMutex
+	lanes map[string]*lane
 }
 
 // Open makes a view for a client. Its Notify also hears when a list changes for a reason of the catalog's own.
@@ -37,7 +36,7 @@ func (c *Catalog) Open(options upstream.Options) *View {
 	if !c.Transparent() {
 		options.Capabilities = protocol.WithoutTasks(options.Capabilities)
 	}
-	v := &View{catalog: c, options: options, lanes: map[string]*lane{}, subscriptions: map[string][]*lane{}}
+	v := &View{catalog: c, options: options, lanes: map[string]*lane{}}
 	v.hostsApps = options.Capabilities.Object("extensions").Has(protocol.AppsExtension)
 	v.ctx, v.stop = context.WithCancel(context.Background())
 	c.mu.Lock()

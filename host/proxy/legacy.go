@@ -66,7 +66,7 @@ func (s *session) moveLocked(l *legacy, own bool) error {
 		l.room.part(l.listener)
 	}
 	l.room, l.listener = r, &listener{
-		uris: map[string]bool{},
+		uris: map[string]*subscription{},
 		send: func(m frame.Message) { _ = s.send(m) }, // a client that is not reading misses it
 		wants: func(m frame.Message) bool {
 			if m.Method == "notifications/message" {
@@ -110,11 +110,9 @@ func (x *exchange) runLegacy() (frame.Object, error) {
 		x.room.view.LowerLevel(level)
 		return protocol.Empty, nil
 	case "resources/subscribe":
-		return protocol.Empty, x.subscribe(listener, params.String("uri"))
+		return protocol.Empty, x.room.subscribe(x.ctx, listener, params.String("uri"))
 	case "resources/unsubscribe":
-		if uri := params.String("uri"); x.room.mark(listener, uri, false) {
-			x.room.view.Unsubscribe(uri)
-		}
+		x.room.unsubscribe(listener, params.String("uri"))
 		return protocol.Empty, nil
 	}
 	req := x.upstreamRequest()
@@ -123,18 +121,6 @@ func (x *exchange) runLegacy() (frame.Object, error) {
 	}
 	result, err := x.serve(x.ctx, req)
 	return toLegacy(req.Method, result), err
-}
-
-// subscribe marks the listener first, as an update may come before the server's answer.
-func (x *exchange) subscribe(l *listener, uri string) error {
-	if !x.room.mark(l, uri, true) {
-		return nil
-	}
-	err := x.room.view.Subscribe(x.ctx, uri)
-	if err != nil {
-		x.room.mark(l, uri, false)
-	}
-	return err
 }
 
 // toLegacy removes from a modern server's result what only that era has.

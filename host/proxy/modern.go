@@ -115,7 +115,7 @@ func (x *exchange) listen() (frame.Object, error) {
 	// The acknowledgement must come first, so what happens while subscribing waits for it.
 	var early []frame.Message
 	l := &listener{
-		uris:  map[string]bool{},
+		uris:  map[string]*subscription{},
 		wants: func(m frame.Message) bool { return methods[m.Method] },
 		send:  func(m frame.Message) { early = append(early, m) },
 	}
@@ -123,7 +123,7 @@ func (x *exchange) listen() (frame.Object, error) {
 	defer x.room.part(l)
 	var uris []string
 	for _, item := range frame.Items(asked.Get("resourceSubscriptions")) {
-		if uri := frame.Unquote(item.Raw()); x.subscribe(l, uri) == nil {
+		if uri := frame.Unquote(item.Raw()); x.room.subscribe(x.ctx, l, uri) == nil {
 			uris = append(uris, uri)
 		}
 	}

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"sync"
@@ -98,8 +99,11 @@ type listener struct {
 	// wants says whether it takes a notification other than a resource's update.
 	wants func(frame.Message) bool
 	send  func(frame.Message)
-	uris  map[string]bool // room.mu guards it
+	uris  map[string]*subscription // room.mu guards it
 }
+
+// A subscription can be ended only once its server has taken it.
+type subscription struct{ end func() }
 
 func (r *room) join(l *listener) {
 	r.mu.Lock()
@@ -110,26 +114,49 @@ func (r *room) join(l *listener) {
 // part removes a listener and ends its subscriptions.
 func (r *room) part(l *listener) {
 	r.mu.Lock()
-	uris := l.uris
+	defer r.mu.Unlock()
+	for _, s := range l.uris {
+		if s.end != nil {
+			go s.end()
+		}
+	}
 	l.uris = nil
 	delete(r.listeners, l)
-	r.mu.Unlock()
-	for uri := range uris {
-		go r.view.Unsubscribe(uri)
-	}
 }
 
-// mark notes whether a listener has a subscription, and reports whether that is news.
-func (r *room) mark(l *listener, uri string, subscribed bool) bool {
+// subscribe notes the URI first, as an update may come before the server's answer.
+func (r *room) subscribe(ctx context.Context, l *listener, uri string) error {
+	s := new(subscription)
+	r.mu.Lock()
+	if l.uris == nil || l.uris[uri] != nil {
+		r.mu.Unlock()
+		return nil
+	}
+	l.uris[uri] = s
+	r.mu.Unlock()
+
+	end, err := r.view.Subscribe(ctx, uri)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if l.uris == nil || l.uris[uri] == subscribed {
-		return false
-	}
-	if l.uris[uri] = true; !subscribed {
+	switch wanted := l.uris[uri] == s; {
+	case wanted && err == nil:
+		s.end = end
+	case wanted:
 		delete(l.uris, uri)
+	case err == nil: // the client gave it up meanwhile
+		go end()
 	}
-	return true
+	return err
+}
+
+func (r *room) unsubscribe(l *listener, uri string) {
+	r.mu.Lock()
+	s := l.uris[uri]
+	delete(l.uris, uri)
+	r.mu.Unlock()
+	if s != nil && s.end != nil {
+		s.end()
+	}
 }
 
 func (r *room) broadcast(m frame.Message) {
@@ -144,7 +171,7 @@ func (r *room) broadcast(m frame.Message) {
 
 // follows allows for an update that names a part of the resource subscribed to.
 func (l *listener) follows(uri string) bool {
-	for !l.uris[uri] && !l.uris[uri+"/"] {
+	for l.uris[uri] == nil && l.uris[uri+"/"] == nil {
 		at := strings.LastIndexAny(uri, "/#?")
 		if at < 0 {
 			return false
