@@ -42,6 +42,8 @@ type conn struct {
 	questions map[string]context.CancelFunc // the server's open requests, by raw id
 	held      *frame.Message                // a roots/list that waits for a call to carry it
 	listen    *listen
+	// strayUntil is how long a call that was given up may still be running, and speaking.
+	strayUntil time.Time
 }
 
 // A call is one request in flight.
@@ -107,6 +109,9 @@ func (c *conn) exchange(ctx context.Context, version, token string, req *Request
 	result, err, abandoned := c.await(ctx, pending)
 	if abandoned && !isOpening(req.Method) {
 		c.send(protocol.Cancellation(m.ID))
+		c.mu.Lock()
+		c.strayUntil = time.Now().Add(c.server.RequestTimeout)
+		c.mu.Unlock()
 	}
 	return result, err
 }

@@ -99,14 +99,15 @@ func (c *conn) callOf(id []byte) *call {
 // cause finds the call that a message belongs to, among those that could take it.
 // Unless the transport knows, that is the newest, provided that one client made them all.
 func (c *conn) cause(related []byte, takes func(*call) bool) *call {
+	known := c.callOf(related)
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if related != nil {
-		if pending := c.callOf(related); pending != nil && takes(pending) {
-			return pending
+		if known != nil && takes(known) {
+			return known
 		}
 		return nil
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	var newest int64
 	var owner any
 	for id, pending := range c.calls {
@@ -142,7 +143,11 @@ func (c *conn) notice(m frame.Message, related []byte) {
 			options.Notify(m)
 		}
 	default:
-		if pending := c.cause(related, func(p *call) bool { return p.Notify != nil }); pending != nil {
+		// What a call that was given up still says must not reach the next client. cause holds c.mu.
+		takes := func(p *call) bool {
+			return p.Notify != nil && (related != nil || !options.Shared || time.Now().After(c.strayUntil))
+		}
+		if pending := c.cause(related, takes); pending != nil {
 			pending.Notify(m)
 		} else if options.Notify != nil && !options.Shared {
 			options.Notify(m)

@@ -3,6 +3,7 @@ package proxy
 import (
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/clawmcp/clawmcp/test/harness"
@@ -19,4 +20,21 @@ func TestASubscriptionGivenUpWhileItIsBeingMadeEnds(t *testing.T) {
 	harness.Eventually(t, "the server to be told", func() bool {
 		return received(home, "seen", "resources/unsubscribe") == received(home, "seen", "resources/subscribe")
 	})
+}
+
+func TestWhatACancelledCallLogsReachesNoOtherClient(t *testing.T) {
+	t.Parallel()
+	home := homeWith(t, object{"fx": fixture(t, "-era", "legacy", "-record", "seen")})
+	proxy := start(home, "http")
+	first, second := proxy.Connect(&harness.Client{}), proxy.Connect(&harness.Client{})
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		first.Send(first.Frame(`"mine"`, "tools/call", `{"name":"fx__log","arguments":{"text":"private","ms":700}}`))
+	}()
+	harness.Eventually(t, "the call", func() bool { return received(home, "seen", "private") == 1 })
+	first.Send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"mine"}}`)
+	<-ended
+	second.Text("fx__sleep", `{"ms":1000}`)
+	assert.Empty(t, second.Heard("notifications/message"))
 }
