@@ -121,7 +121,7 @@ func (l *lane) call(ctx context.Context, req *upstream.Request) (result frame.Ob
 		defer func() { <-e.health.turn }()
 	}
 	client := l.client
-	if req.Ask != nil && l.view.options.Shared {
+	if options := l.view.options; options.Shared && protocol.AnswersQuestions(options.Capabilities) {
 		info, err := l.connect(ctx)
 		if err != nil {
 			return result, err

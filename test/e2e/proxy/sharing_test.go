@@ -38,3 +38,18 @@ func TestWhatACancelledCallLogsReachesNoOtherClient(t *testing.T) {
 	second.Text("fx__sleep", `{"ms":1000}`)
 	assert.Empty(t, second.Heard("notifications/message"))
 }
+
+func TestAnotherClientsCompletionDoesNotLoseAQuestion(t *testing.T) {
+	t.Parallel()
+	home := homeWith(t, object{"fx": fixture(t, "-era", "legacy", "-record", "seen")})
+	proxy := start(home, "http")
+	asks := proxy.Connect(&harness.Client{Version: harness.Modern, Capabilities: answersAll, Answer: repeatQuestion})
+	other := proxy.Connect(&harness.Client{Version: harness.Modern, Capabilities: answersAll})
+	completed := make(chan harness.Message)
+	go func() {
+		completed <- other.Request("completion/complete", `{"ref":{"type":"ref/prompt","name":"fx__greet"},"argument":{"name":"slow","value":""}}`)
+	}()
+	harness.Eventually(t, "the completion", func() bool { return received(home, "seen", "completion/complete") == 1 })
+	assert.Contains(t, asks.Text("fx__elicit", `{"text":"why?"}`), "why?")
+	assert.Nil(t, (<-completed).Error)
+}
