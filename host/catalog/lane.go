@@ -27,6 +27,7 @@ type lane struct {
 	info    *upstream.Info // from the last connection, or the cache
 	lists   map[*protocol.Kind]*list
 	pool    []*pooled // client first
+	closed  bool
 	revived time.Time
 }
 
@@ -167,7 +168,7 @@ func (l *lane) lease() *pooled {
 		options := l.view.options
 		options.Notify = nil
 		i, l.pool = len(l.pool), append(l.pool, &pooled{Client: l.view.catalog.Dialer.Client(l.entry.Load().Server, options)})
-		if l.view.ctx.Err() != nil {
+		if l.closed {
 			l.pool[i].Close()
 		}
 	}
@@ -204,6 +205,9 @@ func (l *lane) tend(idle time.Duration) {
 func (l *lane) inProcess() bool { return l.entry.Load().Server.Transport == upstream.InProcess }
 
 func (l *lane) close() {
+	l.mu.Lock()
+	l.closed = true
+	l.mu.Unlock()
 	var closing sync.WaitGroup
 	for _, client := range l.clients() {
 		closing.Go(client.Close)
