@@ -1,8 +1,10 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -141,8 +143,12 @@ func (l *lane) call(ctx context.Context, req *upstream.Request) (result frame.Ob
 // callAlone gives a call a connection to itself. A legacy server's question does not
 // say which call caused it, so this is how it reaches the right client in a shared view.
 func (l *lane) callAlone(ctx context.Context, req *upstream.Request) (result frame.Object, err error) {
-	if err := acquire(ctx, l.leases); err != nil {
-		return result, err
+	server := l.entry.Load().Server
+	waiting, stop := context.WithTimeout(ctx, server.RequestTimeout)
+	defer stop()
+	if acquire(waiting, l.leases) != nil {
+		return result, cmp.Or(context.Cause(ctx), fmt.Errorf("server %q: %w: for %s, all %d of its connections were busy or waiting for an answer",
+			server.Name, upstream.ErrTimeout, server.RequestTimeout, maxLeases))
 	}
 	client := l.lease()
 	err = l.guard(ctx, func() error {

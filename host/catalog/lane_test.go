@@ -34,3 +34,13 @@ func TestAClosedLaneStartsNoServerForALateCall(t *testing.T) {
 	_, err := l.callAlone(t.Context(), &upstream.Request{Method: "tools/call"})
 	assert.ErrorIs(t, err, upstream.ErrClosed)
 }
+
+func TestTheWaitForAConnectionEndsWithTheServersTimeout(t *testing.T) {
+	l := sharedLane(t, 20*time.Millisecond)
+	for range maxLeases {
+		l.leases <- struct{}{}
+	}
+	_, err := l.callAlone(t.Context(), &upstream.Request{Method: "tools/call"})
+	assert.ErrorIs(t, err, upstream.ErrTimeout)
+	assert.ErrorContains(t, err, `server "s"`)
+}
