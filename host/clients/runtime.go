@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -79,13 +80,11 @@ func (r *runtime) edit(ctx context.Context, text []byte, before entries, changes
 	}
 	want := entries{}
 	for name := range after {
-		want[name] = nil
+		want[name] = nil // unless it was there or is asked for
 	}
-	for name, entry := range before {
-		want[name] = entry
-	}
+	maps.Copy(want, before)
 	for _, change := range changes {
-		want[change.Name], _ = json5.Parse(change.JSON) // nil for a deletion
+		want[change.Name] = parsed(change.JSON) // nil for a deletion
 	}
 	for name, entry := range want {
 		if !entry.Equal(after[name]) {

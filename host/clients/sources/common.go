@@ -60,7 +60,7 @@ func (r *reader) authorization(value string) {
 
 // filter reads lists of exact tool names.
 func (r *reader) filter(include, exclude []string) {
-	r.Filter.Include, r.Filter.Exclude = include, exclude
+	r.Filter.Include, r.Filter.Exclude = append(r.Filter.Include, include...), append(r.Filter.Exclude, exclude...)
 	if slices.ContainsFunc(slices.Concat(include, exclude), func(tool string) bool { return strings.Contains(tool, "*") }) {
 		r.notef("a * in its tool lists matched nothing there; here it matches any text")
 	}

@@ -43,19 +43,19 @@ type entry struct {
 	OAuth struct {
 		Scope       string `json:"scope,omitempty"`
 		RedirectURL string `json:"redirectUrl,omitempty"`
-	} `json:"oauth,omitempty"`
+	} `json:"oauth,omitzero"`
 	Filter struct {
 		Include []string `json:"include,omitempty"`
 		Exclude []string `json:"exclude,omitempty"`
-	} `json:"toolFilter,omitempty"`
+	} `json:"toolFilter,omitzero"`
 	Codex struct {
 		Approval string `json:"defaultToolsApprovalMode,omitempty"`
-	} `json:"codex,omitempty"`
+	} `json:"codex,omitzero"`
 	Own struct {
 		PassEnv      []string `json:"passEnv,omitempty"`
 		ClientID     string   `json:"oauthClientId,omitempty"`
 		ClientSecret string   `json:"oauthClientSecret,omitempty"`
-	} `json:"clawmcp,omitempty"`
+	} `json:"clawmcp,omitzero"`
 }
 
 // A reader converts one entry, and knows which of its keys have been carried over.

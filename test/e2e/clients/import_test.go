@@ -56,7 +56,7 @@ func TestImportFromEachSource(t *testing.T) {
 		{"gemini", ".gemini/settings.json", `{"mcp": {"excluded": ["B"]}, "mcpServers": { // mine
 			"a": {"command": "c", "env": {"A": "$A", "B": "\\$B", "C": "pa$word"}, "includeTools": ["x(y)"], "timeout": "500", "trust": true},
 			"b": {"httpUrl": "https://b.test", "oauth": {"enabled": true, "clientSecret": "hunter2"}},
-			"c": {"url": "https://c.test/sse"}}}`,
+			"c": {"url": "https://c.test/sse", "excludeTools": []}}}`,
 			`{"a": {"command": "c", "env": {"A": "${A}", "B": "$B", "C": "pa$word"}, "toolFilter": {"include": ["x"]}, "requestTimeoutMs": 500},
 			"b": {"url": "https://b.test", "transport": "streamable-http", "auth": "oauth", "enabled": false}, "c": {"url": "https://c.test/sse", "transport": "sse"}}`,
 			map[string][]string{"a": {"trust"}, "b": {"oauth.clientSecret"}}},
