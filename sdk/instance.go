@@ -158,9 +158,9 @@ func (in *Instance) watch(patience time.Duration) {
 
 // explain turns the error of a gRPC call into one that names the plugin and what became of it.
 func (in *Instance) explain(err error) error {
-	code := status.Code(err)
-	if code == codes.Unavailable || errors.Is(err, errCut) {
-		closedWithin(2*time.Second, in.life.Done()) // the connection breaks before the exit is seen
+	// The connection breaks before an exit is seen. A plugin that lives on without it is of no more use.
+	if (status.Code(err) == codes.Unavailable || errors.Is(err, errCut)) && !closedWithin(3*time.Second, in.life.Done()) {
+		in.end(fmt.Errorf("plugin %s dropped its connection and was stopped", in.name))
 	}
 	return cmp.Or(in.Err(), fmt.Errorf("plugin %s: %s", in.name, status.Convert(err).Message()))
 }

@@ -114,6 +114,19 @@ func TestFaultyPluginCostsOnlyItsOwnServers(t *testing.T) {
 	}
 }
 
+func TestPluginThatDropsItsConnectionIsStopped(t *testing.T) {
+	t.Parallel()
+	home := harness.NewHome(t)
+	// The wrapper outlives the real plugin.
+	wrapper := script(t, home, "wrapper", "'"+thirdPartyScript(t, home, "")+"'; exec sleep 120")
+	instance, err := sdk.Executable{Name: "wrapped", Path: wrapper, Env: home.Env}.Start(t.Context())
+	require.NoError(t, err)
+	defer instance.Close()
+	_, err = instance.Connect(t.Context(), sdk.Target{Name: "panics"}, io.Discard)
+	require.EqualError(t, err, "plugin wrapped dropped its connection and was stopped")
+	assert.Error(t, instance.Err(), "so the host starts another")
+}
+
 func TestHungPluginIsStopped(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
