@@ -8,7 +8,7 @@ import (
 	"github.com/clawmcp/clawmcp/sdk"
 )
 
-// Flag, followed by a plugin's ID, is the command line that turns the binary into that built-in plugin.
+// Flag turns the binary into the built-in plugin whose ID follows it.
 const Flag = "--plugin"
 
 // An ID names one plugin.

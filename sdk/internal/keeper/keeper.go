@@ -103,7 +103,7 @@ func reap(leader int, exited func(syscall.WaitStatus)) {
 	for {
 		var status syscall.WaitStatus
 		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
-		case err == syscall.EINTR: //nolint:errorlint // Wait4 wraps nothing
+		case err == syscall.EINTR:
 		case err != nil:
 			return
 		case pid == leader:

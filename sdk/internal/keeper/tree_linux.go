@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"os"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -51,8 +52,8 @@ func (*tree) signal(sig syscall.Signal) {
 // parentOf reads "pid (name) state parent …", in which the name may hold anything.
 func parentOf(pid string) int {
 	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-	for i := len(stat) - 1; i >= 0; i-- {
-		if stat[i] == ')' {
+	for i, b := range slices.Backward(stat) {
+		if b == ')' {
 			parent, _ := strconv.Atoi(split(stat[i:], ' ')[2])
 			return parent
 		}

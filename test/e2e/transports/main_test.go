@@ -38,7 +38,8 @@ func TestMain(m *testing.M) {
 
 func builtIn(t *testing.T, transport string) sdk.Executable {
 	name := "transport-" + transport
-	return sdk.Executable{Name: name, Path: harness.Binary(t), Args: []string{plugins.Flag, name}}
+	// Nobody reads a plugin's log here, so a data race has to crash it.
+	return sdk.Executable{Name: name, Path: harness.Binary(t), Args: []string{plugins.Flag, name}, Env: []string{"GORACE=halt_on_error=1 atexit_sleep_ms=0"}}
 }
 
 // onBothPaths runs a test with frames on descriptors, and again on the gRPC stream.
@@ -99,14 +100,14 @@ func (l *link) expect(message string) sdk.Frame {
 	return f
 }
 
-func (l *link) expectFailure(id string, reason sdk.Reason) *sdk.Failure {
+func (l *link) expectFailure(id string, reason sdk.Reason) sdk.Failure {
 	l.t.Helper()
 	f, err := l.Read()
 	var failure *sdk.Failure
 	require.ErrorAs(l.t, err, &failure, "got %.200s", f.JSON)
 	require.Equal(l.t, id, string(failure.ID), failure.Error())
 	require.Equal(l.t, reason, failure.Reason, failure.Error())
-	return failure
+	return *failure
 }
 
 func (l *link) expectEnd(cause string) {

@@ -1,6 +1,7 @@
 package transports
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -117,17 +118,16 @@ func TestStreamableClassifiesReplies(t *testing.T) {
 				l := p.session(t, func(x exchange) {
 					if x.body == call(2) {
 						x.reply(http.StatusOK, "application/json; charset=utf-8", "\uFEFF"+answer(2)+"\r\n")
-					} else if c.mediaType == "" {
-						x.reply(c.status, "application/json", c.body)
 					} else {
-						x.reply(c.status, c.mediaType, c.body)
+						x.reply(c.status, cmp.Or(c.mediaType, "application/json"), c.body)
 					}
 				})
 				l.sendAs(legacy, call(1))
 				if c.delivered {
 					l.expect(c.body)
 				} else {
-					assert.Contains(t, l.expectFailure("1", c.reason).Error(), c.detail)
+					failure := l.expectFailure("1", c.reason)
+					assert.Contains(t, failure.Error(), c.detail)
 				}
 				l.sendAs(legacy, call(2))
 				l.expect(answer(2))
@@ -313,7 +313,7 @@ func TestStreamableCredentialsStayWithTheirOrigin(t *testing.T) {
 				show(x)
 			}
 		})
-		try := func(path string) *sdk.Failure {
+		try := func(path string) sdk.Failure {
 			l := p.open(t, sdk.Target{URL: home + path + "?key=secret", Token: "token", Headers: map[string]string{"Mcp-Key": "secret"}})
 			l.send(call(1))
 			return l.expectFailure("1", sdk.Rejected)
