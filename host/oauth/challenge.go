@@ -57,7 +57,7 @@ func (f *flow) askChallenge(ctx context.Context) (challenge, error) {
 func joinScopes(lists ...string) string {
 	var union []string
 	seen := map[string]bool{}
-	for _, scope := range strings.Fields(strings.Join(lists, " ")) {
+	for scope := range strings.FieldsSeq(strings.Join(lists, " ")) {
 		if !seen[scope] {
 			seen[scope], union = true, append(union, scope)
 		}
