@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -57,6 +58,15 @@ func (a *app) applyGlobalFlags() error {
 	if a.noColour {
 		a.out.Colour, a.errOut.Colour = false, false
 	}
+	return nil
+}
+
+func (a *app) setLogLevel(name string) error {
+	level := hclog.LevelFromString(strings.NewReplacer("silent", "off", "fatal", "off").Replace(name))
+	if level == hclog.NoLevel {
+		return errors.New("the choices are silent, fatal, error, warn, info, debug and trace")
+	}
+	a.log.SetLevel(level)
 	return nil
 }
 

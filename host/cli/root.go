@@ -74,6 +74,8 @@ It stands in for "openclaw mcp", with or without OpenClaw installed.`,
 	flags.BoolVar(&a.dev, "dev", false, "the same as --profile dev")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "show more, and log details to stderr")
 	flags.BoolVar(&a.noColour, "no-color", false, "print without colour")
+	flags.Func("log-level", "log from this `LEVEL` up: silent, fatal, error, warn, info, debug or trace", a.setLogLevel)
+	flags.Lookup("log-level").Hidden = true // for command lines written for OpenClaw
 	a.addCommands(root)
 	return parent(root)
 }
@@ -97,7 +99,7 @@ func withoutMCPWord(args []string) []string {
 		switch arg := args[i]; {
 		case arg == "mcp":
 			return slices.Concat([]string{}, args[:i], args[i+1:])
-		case arg == "--profile":
+		case arg == "--profile" || arg == "--log-level":
 			i++
 		case !strings.HasPrefix(arg, "-") && arg != cobra.ShellCompRequestCmd && arg != cobra.ShellCompNoDescRequestCmd:
 			return args

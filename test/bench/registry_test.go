@@ -3,7 +3,9 @@
 package bench
 
 import (
+	"encoding/json"
 	"fmt"
+	"net"
 	"strings"
 	"testing"
 	"time"
@@ -13,8 +15,10 @@ import (
 	"github.com/clawmcp/clawmcp/test/harness"
 )
 
+type offlineCommand struct{ name, line string }
+
 // offlineCommands are the commands that do not connect, as typed after "openclaw". Each writer changes the file.
-var offlineCommands = []struct{ name, line string }{
+var offlineCommands = []offlineCommand{
 	{"list", "mcp list"},
 	{"show", "mcp show --json"},
 	{"status", "mcp status --verbose"},
@@ -28,7 +32,6 @@ var offlineCommands = []struct{ name, line string }{
 	{"reload", "mcp reload"},
 	{"config-get", "config get mcp.servers.server-0.command"},
 	{"config-set", "config set mcp.sessionIdleTtlMs 0"},
-	{"security-audit", "security audit"},
 }
 
 // mixedServers is a third each of stdio servers, OAuth servers and servers with a literal token.
@@ -47,7 +50,8 @@ func mixedServers(n int) harness.Object {
 
 // offlineTime is the median time of a command line, each run starting from the same config.
 func offlineTime(b *testing.B, home *harness.Home, program, line string, servers, runs int) time.Duration {
-	config := harness.JSON(harness.Object{"mcp": harness.Object{"servers": mixedServers(servers)}})
+	_, port, _ := net.SplitHostPort(harness.FreeAddress(b)) // so that neither program finds a Gateway
+	config := harness.JSON(harness.Object{"gateway": harness.Object{"port": json.Number(port)}, "mcp": harness.Object{"servers": mixedServers(servers)}})
 	return middleTime(runs, func() {
 		home.Write(harness.ConfigFile, config)
 		result := home.Wait(home.Program(program, strings.Fields(line)...))
@@ -73,7 +77,8 @@ func BenchmarkRegistryAgainstOpenClaw(b *testing.B) {
 
 // BenchmarkRegistryGrowth times the same commands at 500 and 5,000 servers. A growth of 10 or less is linear.
 func BenchmarkRegistryGrowth(b *testing.B) {
-	for _, command := range offlineCommands {
+	// OpenClaw's audit covers far more than mcp, so the two are not compared.
+	for _, command := range append(offlineCommands, offlineCommand{"security-audit", "security audit"}) {
 		b.Run(command.name, func(b *testing.B) {
 			small := offlineTime(b, harness.NewHome(b), harness.Binary(b), command.line, 500, 5)
 			large := offlineTime(b, harness.NewHome(b), harness.Binary(b), command.line, 5000, 5)

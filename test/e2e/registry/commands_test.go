@@ -189,7 +189,7 @@ func TestProfilesTheMCPWordAndCompletion(t *testing.T) {
 	home.OK("mcp", "set", "--dev", "--", "-dashed", `{"command":"sh"}`)
 	assert.Contains(t, home.Read(".openclaw-mcp/openclaw.json"), "sh")
 	assert.Contains(t, home.OK("list", "--profile=dev"), "- -dashed\n")
-	assert.Contains(t, home.OK("list"), "No MCP servers")
+	assert.Contains(t, home.OK("--log-level", "silent", "--no-color", "mcp", "list"), "No MCP servers")
 
 	assert.Equal(t, "mcp\n:4\n", home.OK("__completeNoDesc", "--profile", "mcp", "unset", ""))
 	assert.Equal(t, "mcp.servers.mcp\n:4\n", home.OK("__completeNoDesc", "--profile", "mcp", "config", "get", "mcp.ser"))
