@@ -74,7 +74,7 @@ func (d *Doctor) check(s *registry.Server) []Finding {
 func AfterSave(cfg *config.Config, s *registry.Server) []Finding {
 	findings := slices.Concat(unsetVariables(cfg, s), blockedEnv(s), exposedConfig(cfg, s))
 	if s.Enabled {
-		findings = append(findings, noTransport(s)...)
+		findings = slices.Concat(findings, noTransport(s), unlikelyTransport(s))
 	}
 	return findings
 }

@@ -62,12 +62,16 @@ func (d *Doctor) probe(ctx context.Context, all []*ServerReport) error {
 func OtherTransport(result catalog.Report) *registry.Server {
 	other := *result.Server
 	other.Transport = map[string]string{registry.SSE: registry.StreamableHTTP, registry.StreamableHTTP: registry.SSE}[other.Transport]
-	failure, _ := errors.AsType[*sdk.Failure](result.Err)
-	unreachable := failure != nil && failure.Reason == sdk.Unreachable && failure.Status == 0
-	if result.Err == nil || other.Transport == "" || unreachable || errors.Is(result.Err, upstream.ErrLogin) {
+	if result.Err == nil || other.Transport == "" || unreachable(result.Err) || errors.Is(result.Err, upstream.ErrLogin) {
 		return nil
 	}
 	return &other
+}
+
+// unreachable reports a failure in which no server was heard from.
+func unreachable(err error) bool {
+	failure, ok := errors.AsType[*sdk.Failure](err)
+	return ok && failure.Reason == sdk.Unreachable && failure.Status == 0
 }
 
 func wrongTransport(s *registry.Server, works string, failure Finding) Finding {
@@ -91,6 +95,9 @@ func failed(result catalog.Report) Finding {
 	if finding.Fix == "" {
 		finding.Fix = nextStep(result.Server, failure)
 	}
+	if unreachable(failure) && !strings.Contains(failure.Cause, "certificate") && result.Server.Remote() {
+		finding.Message += "; start the server, or correct its address"
+	}
 	return finding
 }
 
@@ -108,11 +115,11 @@ func nextStep(s *registry.Server, failure *upstream.Error) string {
 	case strings.Contains(said, "unknown authority"):
 		return "export SSL_CERT_FILE=/PATH/TO/CA.pem"
 	case failure.Status >= http.StatusInternalServerError || failure.Status == http.StatusTooManyRequests:
-		return term.Command("doctor", s.Name, "--probe") + " # later: the fault is the server's"
+		return term.Command("doctor", s.Name, "--probe") // the fault is the server's, and may pass
 	case !registry.BuiltIn(s.Transport):
 		return setKey(s, "URL", "clawmcp", "url")
 	}
-	return setKey(s, "URL", "url") + " # or start the server"
+	return setKey(s, "URL", "url")
 }
 
 // wantedVariable finds a variable that a dying server says it lacks. A server inherits almost

@@ -89,12 +89,14 @@ func unlikelyTransport(s *registry.Server) []Finding {
 		return nil
 	}
 	stated := registry.Canonical(s.Entry()).Get("transport") != nil
-	fix := term.Command("doctor", s.Name, "--probe", "--fix")
+	guess := func(transport, message string) []Finding {
+		return []Finding{found(Warning, term.Command("configure", s.Name, "--transport", transport, "--probe"), "%s usually speaks %s", message, transport)}
+	}
 	switch ending := path.Base(address.Path); {
 	case s.Transport == registry.SSE && !stated && ending == "mcp":
-		return []Finding{found(Warning, fix, "no transport is set, which means sse, but a URL that ends in /mcp usually speaks streamable-http")}
+		return guess(registry.StreamableHTTP, "no transport is set, which means sse, but a URL that ends in /mcp")
 	case s.Transport == registry.StreamableHTTP && ending == "sse":
-		return []Finding{found(Warning, fix, "the transport is streamable-http, but a URL that ends in /sse usually speaks sse")}
+		return guess(registry.SSE, "the transport is streamable-http, but a URL that ends in /sse")
 	}
 	return nil
 }

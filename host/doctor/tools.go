@@ -15,8 +15,8 @@ func noise(result catalog.Report) []Finding {
 		return nil
 	}
 	name := result.Server.Name
-	return []Finding{found(Warning, "clawmcp proxy --server "+term.Quote(name)+" --no-prefix # as the client's command, if the server cannot log to stderr",
-		"the server prints lines that are not MCP on stdout; clawmcp skips them, but other clients may fail").because(labelled("stdout", result.Noise)...)}
+	return []Finding{found(Warning, "clawmcp proxy --server "+term.Quote(name)+" --no-prefix",
+		"the server prints lines that are not MCP on stdout; if it cannot log to stderr, have other clients start it through clawmcp, which skips them").because(labelled("stdout", result.Noise)...)}
 }
 
 // idleFilter finds filter entries that match no tool. In exclude, that leaves open what was meant to be shut.

@@ -119,6 +119,7 @@ func TestAddTriesTheServerFirst(t *testing.T) {
 	assert.Contains(t, home.Fail("add", "x", "--url", url, "--transport", "sse"), "--transport streamable-http")
 	assert.NoFileExists(t, home.Path(harness.ConfigFile))
 
+	assert.Contains(t, home.Run("add", "untried", "--url", url, "--auth", "oauth").Stderr, "usually speaks streamable-http")
 	assert.Contains(t, home.OK("add", "x", "--url", url), "Connected over streamable-http")
 	assert.JSONEq(t, harness.JSON(object{"url": url, "transport": "streamable-http"}), home.OK("show", "x", "--json"))
 }
