@@ -23,7 +23,8 @@ var ErrClosed = errors.New("the connection was closed")
 
 // Connect opens a connection through a transport plugin.
 //
-// The Conn's Write is safe for concurrent use, never blocks and keeps no bytes.
+// The Conn's Write is safe for concurrent use, never blocks and keeps no bytes. Its error means that
+// nothing was sent: a [*Failure] if the connection goes on, and any other if it has ended.
 // When Read gives its last error, all of the server's stderr has been written.
 // Close waits until the server's processes have ended.
 func (in *Instance) Connect(ctx context.Context, target Target, stderr io.Writer) (Conn, error) {
@@ -177,10 +178,10 @@ func (c *remote) Write(f Frame) error {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	if isClosed(c.ended) {
-		return lost(f, c.end, Unreachable)
+		return c.end
 	}
 	if c.closed.Load() {
-		return lost(f, ErrClosed, Unreachable)
+		return ErrClosed
 	}
 	if isClosed(c.closing) {
 		return nil // Read is about to say why

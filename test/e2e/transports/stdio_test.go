@@ -35,9 +35,9 @@ func TestStdioSaysHowAServerEnded(t *testing.T) {
 			l.expectEnd(cause)
 			assert.Equal(t, "last words\n", l.stderr.String())
 
-			var refusal *sdk.Failure
-			require.ErrorAs(t, l.Write(sdk.Frame{JSON: []byte(call(7))}), &refusal)
-			assert.Equal(t, &sdk.Failure{ID: []byte("7"), Reason: sdk.Unreachable, Detail: cause}, refusal)
+			refusal := l.Write(sdk.Frame{JSON: []byte(call(7))})
+			assert.EqualError(t, refusal, cause)
+			assert.NotErrorAs(t, refusal, new(*sdk.Failure), "more than one message is lost")
 		}
 	})
 }
