@@ -48,7 +48,7 @@ func (h *health) admit() error {
 // record notes how a request went, and reports whether that paused the server.
 // Any answer counts as health, even an error: one client's bad request must not lock out the rest.
 func (h *health) record(ctx context.Context, started time.Time, err error) (paused bool) {
-	_, silent := errors.AsType[*upstream.Error](err)
+	failure, silent := errors.AsType[*upstream.Error](err)
 	if ctx.Err() != nil || errors.Is(err, upstream.ErrLogin) || errors.Is(err, upstream.ErrClosed) {
 		return false
 	}
@@ -58,8 +58,8 @@ func (h *health) record(ctx context.Context, started time.Time, err error) (paus
 		h.failures = 0
 		return false
 	}
-	// The calls that were in flight at one crash are one failure.
-	if started.Before(h.failed) {
+	// The calls that were in flight at one crash are one failure, and so are the connections that were open.
+	if started.Before(h.failed) || !failure.Opened.IsZero() && failure.Opened.Before(h.failed) {
 		return false
 	}
 	h.failures, h.failed, h.cause = h.failures+1, time.Now(), err

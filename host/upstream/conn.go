@@ -28,6 +28,7 @@ type conn struct {
 	log           hclog.Logger
 	stderr, noise *transcript
 	link          sdk.Conn
+	opened        time.Time
 	info          atomic.Pointer[Info]
 	retired       atomic.Bool     // takes no new calls
 	ctx           context.Context // its cause says why the connection ended
@@ -65,7 +66,7 @@ type outcome struct {
 func (c *Client) newConn(server *registry.Server) *conn {
 	d := c.dialer
 	conn := &conn{
-		client: c, server: server, log: d.Log.With("server", server.Name), lastUsed: time.Now(),
+		client: c, server: server, log: d.Log.With("server", server.Name), opened: time.Now(), lastUsed: time.Now(),
 		calls: map[int64]*call{}, questions: map[string]context.CancelFunc{},
 	}
 	conn.stderr, conn.noise = conn.newTranscript("stderr"), conn.newTranscript("stdout")

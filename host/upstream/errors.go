@@ -32,7 +32,9 @@ type Error struct {
 	Stderr, Noise []string
 	// Fix is the command to try next, unless Cause names one.
 	Fix string
-	err error
+	// Opened is when the connection began, if it has ended.
+	Opened time.Time
+	err    error
 }
 
 func (e *Error) Unwrap() error { return e.err }
@@ -92,6 +94,9 @@ func (c *conn) diagnose(err error) *Error {
 	e := &Error{
 		Server: c.server.Name, Cause: c.client.dialer.Redactor.String(term.Clean(err.Error())),
 		Stderr: c.stderr.last(), Noise: c.noise.last(), Fix: term.Command("doctor", name, "--probe"), err: err,
+	}
+	if c.ctx.Err() != nil {
+		e.Opened = c.opened
 	}
 	if f, ok := errors.AsType[*sdk.Failure](err); ok {
 		e.Status = f.Status

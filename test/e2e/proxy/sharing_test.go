@@ -53,3 +53,18 @@ func TestAnotherClientsCompletionDoesNotLoseAQuestion(t *testing.T) {
 	assert.Contains(t, asks.Text("fx__elicit", `{"text":"why?"}`), "why?")
 	assert.Nil(t, (<-completed).Error)
 }
+
+func TestConnectionsThatWereOpenTogetherFailAsOne(t *testing.T) {
+	t.Parallel()
+	proxy := start(homeWith(t, object{"fx": fixture(t)}), "http")
+	var clients []*harness.Client
+	for range 4 {
+		c := proxy.Connect(&harness.Client{Capabilities: answersAll})
+		c.Text("fx__echo", `{}`)
+		clients = append(clients, c)
+	}
+	for _, c := range clients {
+		refusal(t, c.Call("fx__crash", `{}`), -32603, "exited with status 3")
+	}
+	assert.Equal(t, "hi", clients[0].Text("fx__echo", `{"text":"hi"}`))
+}
