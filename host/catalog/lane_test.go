@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"io"
+	"sync"
 	"testing"
 	"time"
 
@@ -12,13 +13,27 @@ import (
 
 	"github.com/clawmcp/clawmcp/host/redact"
 	"github.com/clawmcp/clawmcp/host/upstream"
+	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
-// sharedLane reaches a server that ends as soon as it is started.
+// oneTool is a server that gives every request the same answer, which does for initialize and for tools/list.
+func oneTool(_ context.Context, in io.Reader, out io.Writer) error {
+	result := frame.ObjectOf([]byte(`{"protocolVersion":"2025-11-25","tools":[{"name":"t"}]}`))
+	for lines := frame.NewReader(in, 1<<20); ; {
+		line, err := lines.Next()
+		if err != nil {
+			return nil
+		}
+		if m, _ := frame.Parse(line); m.IsRequest() {
+			_, _ = out.Write(append(frame.Message{ID: m.ID, Result: result}.Bytes(), '\n'))
+		}
+	}
+}
+
 func sharedLane(t *testing.T, timeout time.Duration) *lane {
 	dialer := &upstream.Dialer{
 		Log: hclog.NewNullLogger(), Redactor: redact.New(),
-		InProcess: func(context.Context, io.Reader, io.Writer) error { return nil },
+		InProcess: oneTool,
 	}
 	c := New(Options{Dialer: dialer}, Plan{Entries: []Entry{InProcess("s", timeout)}})
 	t.Cleanup(c.Close)
@@ -43,4 +58,20 @@ func TestTheWaitForAConnectionEndsWithTheServersTimeout(t *testing.T) {
 	_, err := l.callAlone(t.Context(), &upstream.Request{Method: "tools/call"})
 	assert.ErrorIs(t, err, upstream.ErrTimeout)
 	assert.ErrorContains(t, err, `server "s"`)
+}
+
+func TestAToolIsNeverUnknownBecauseItsServerIsRestarting(t *testing.T) {
+	l := sharedLane(t, time.Minute)
+	var callers sync.WaitGroup
+	for range 8 {
+		callers.Go(func() {
+			for range 200 {
+				if _, err := l.view.Tool(t.Context(), "t"); err != nil {
+					assert.NotContains(t, err.Error(), "unknown tool")
+				}
+				l.update(l.entry.Load(), true)
+			}
+		})
+	}
+	callers.Wait()
 }

@@ -106,18 +106,34 @@ func (l *lane) show(kind *protocol.Kind) []frame.Object {
 
 // tools gives the tools known now, and whether they are the running server's own word.
 func (l *lane) tools() (table *toolTable, current bool) {
-	running, e := l.client.Running(), l.entry.Load()
+	running := l.client.Running()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	ls := l.listLocked(protocol.Tools)
-	if ls.table == nil || ls.table.entry != e {
+	return l.tableLocked(ls), running != nil && ls.from == running
+}
+
+func (l *lane) tableLocked(ls *list) *toolTable {
+	if e := l.entry.Load(); ls.table == nil || ls.table.entry != e {
 		ls.table = newToolTable(e, l.info, ls.items, l.view.catalog.NameLimit)
 	}
-	return ls.table, running != nil && ls.from == running
+	return ls.table
 }
 
 // reread reads a list from the server, starting it if need be.
-func (l *lane) reread(ctx context.Context, kind *protocol.Kind) ([]frame.Object, error) {
+func (l *lane) reread(ctx context.Context, kind *protocol.Kind) (items []frame.Object, err error) {
+	err = l.refresh(ctx, kind, func(ls *list) { items = ls.items })
+	return items, err
+}
+
+// rereadTools is reread for the tools.
+func (l *lane) rereadTools(ctx context.Context) (table *toolTable, err error) {
+	err = l.refresh(ctx, protocol.Tools, func(ls *list) { table = l.tableLocked(ls) })
+	return table, err
+}
+
+// refresh hands over the list under the lock, as a restart may empty it at any moment.
+func (l *lane) refresh(ctx context.Context, kind *protocol.Kind, take func(*list)) error {
 	for {
 		l.mu.Lock()
 		ls := l.listLocked(kind)
@@ -126,14 +142,15 @@ func (l *lane) reread(ctx context.Context, kind *protocol.Kind) ([]frame.Object,
 		select {
 		case <-f.done:
 		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+			return context.Cause(ctx)
 		}
 		l.mu.Lock()
-		items, replaced := ls.items, l.lists[kind] != ls
-		l.mu.Unlock()
-		if !replaced {
-			return items, f.err
+		if l.lists[kind] == ls {
+			defer l.mu.Unlock()
+			take(ls)
+			return f.err
 		}
+		l.mu.Unlock()
 	}
 }
 

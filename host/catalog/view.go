@@ -182,11 +182,7 @@ func (v *View) freshTable(ctx context.Context, server string) (*toolTable, error
 	if err != nil {
 		return nil, err
 	}
-	if _, err := l.reread(ctx, protocol.Tools); err != nil {
-		return nil, err
-	}
-	table, _ := l.tools()
-	return table, nil
+	return l.rereadTools(ctx)
 }
 
 func (v *View) serverLane(server string) (*lane, error) {
@@ -223,10 +219,10 @@ func (v *View) Tool(ctx context.Context, name string) (*Tool, error) {
 		return nil, unknownTool(name, barred)
 	}
 	if !current || table.byName[name] == nil {
-		if _, err := l.reread(ctx, protocol.Tools); err != nil {
+		var err error
+		if table, err = l.rereadTools(ctx); err != nil {
 			return nil, err
 		}
-		table, _ = l.tools()
 	}
 	switch tool := table.byName[name]; {
 	case table.refused[name]:
