@@ -1,7 +1,7 @@
 CLAWMCP_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/clawmcp-tools
 export CLAWMCP_TOOLS
 
-.PHONY: build test tools interop lint bench proto
+.PHONY: build test tools interop lint bench stress stress-short proto
 
 build: ## ./clawmcp
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o clawmcp ./cmd/clawmcp
@@ -23,6 +23,12 @@ lint: tools
 
 bench: tools ## clawmcp beside its peers
 	go test -count=1 -tags bench -timeout 60m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./test/bench
+
+stress: ## a million calls while processes are killed and the config is rewritten; needs Linux. SEED=N repeats a run's choices
+	go test -count=1 -tags stress -timeout 60m -v ./test/stress -seed $(or $(SEED),0)
+
+stress-short: ## a small, seeded run of that, with the race detector in the product
+	CLAWMCP_TEST_RACE=1 go test -count=1 -tags stress -short -v ./test/stress
 
 proto: ## regenerate the plugin contract; needs protoc
 	GOBIN=$(CLAWMCP_TOOLS)/bin go install google.golang.org/protobuf/cmd/protoc-gen-go
