@@ -324,6 +324,15 @@ func TestStreamableCredentialsStayWithTheirOrigin(t *testing.T) {
 	})
 }
 
+func TestStreamableSaysWhenARedirectLostTheCredentials(t *testing.T) {
+	onBothPaths(t, "streamable-http", func(t *testing.T, p plugin) {
+		elsewhere := scripted(t, func(x exchange) { x.reply(http.StatusUnauthorized, "text/plain", "") })
+		l := p.open(t, sdk.Target{Token: "token", URL: serve(t, http.RedirectHandler(elsewhere, http.StatusTemporaryRedirect).ServeHTTP).URL})
+		l.send(call(1))
+		assert.Contains(t, l.expectFailure("1", sdk.Unauthorized).Detail, "credentials do not follow its redirect to "+elsewhere)
+	})
+}
+
 func TestStreamableUnreachableServer(t *testing.T) {
 	onBothPaths(t, "streamable-http", func(t *testing.T, p plugin) {
 		plain := scripted(t, func(exchange) {})
