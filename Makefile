@@ -1,10 +1,20 @@
 CLAWMCP_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/clawmcp-tools
 export CLAWMCP_TOOLS
 
-.PHONY: build test tools interop lint bench stress stress-short proto
+.PHONY: build demo test tools interop lint bench stress stress-short proto
 
 build: ## ./clawmcp
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o clawmcp ./cmd/clawmcp
+
+demo: export OPENCLAW_STATE_DIR = $(CURDIR)/build/demo
+demo: export OPENCLAW_CONFIG_PATH = $(CURDIR)/build/demo/openclaw.json
+demo: build ## add, check and call a real server, in a scratch config; needs Go alone
+	@rm -rf build/demo
+	@go build -o build/greeter github.com/modelcontextprotocol/go-sdk/examples/server/hello
+	./clawmcp add greeter --command build/greeter
+	./clawmcp doctor --probe
+	./clawmcp describe greeter
+	./clawmcp call greeter.greet name=World
 
 test: ## unit and end-to-end tests; needs Go alone
 	go test -count=1 ./...
