@@ -64,11 +64,11 @@ func TestURL(t *testing.T) {
 }
 
 func TestCredentialNames(t *testing.T) {
-	for _, name := range strings.Fields(`API_KEY apiKey X-Api-Key OPENAI_KEY PGPASSWORD MYSQL_PWD GITHUB_PAT Proxy-Authorization
+	for name := range strings.FieldsSeq(`API_KEY apiKey X-Api-Key OPENAI_KEY PGPASSWORD MYSQL_PWD GITHUB_PAT Proxy-Authorization
 		SECRET_KEY_BASE API_KEY_PROD AWS_ACCESS_KEY_ID SLACK_WEBHOOK_URL SENTRY_DSN Cookie clientSecret`) {
 		assert.True(t, Credential(name), name)
 	}
-	for _, name := range strings.Fields("PATH PWD TOKEN_FILE TOKEN_URL MAX_TOKENS KEYBOARD AUTHOR AUTH_MODE BYPASS CLIENT_ID _") {
+	for name := range strings.FieldsSeq("PATH PWD TOKEN_FILE TOKEN_URL MAX_TOKENS KEYBOARD AUTHOR AUTH_MODE BYPASS CLIENT_ID _") {
 		assert.False(t, Credential(name), name)
 	}
 }

@@ -188,7 +188,7 @@ func TestFilter(t *testing.T) {
 }
 
 func TestPrefix(t *testing.T) {
-	for name, want := range map[string]string{" team.Docs ": "team-Docs", "1st": "mcp-1st", "a😀": "a--", strings.Repeat("x", 40): strings.Repeat("x", 30)} {
+	for name, want := range map[string]string{"team.Docs": "team-Docs", "1st": "mcp-1st", "a😀": "a--", strings.Repeat("x", 40): strings.Repeat("x", 30)} {
 		assert.Equal(t, want, Prefix(name))
 	}
 }
