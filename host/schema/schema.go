@@ -27,6 +27,7 @@ type Parameter struct {
 	Default []byte
 
 	root, items frame.Object
+	item        bool // it is a list's item, and so is not put in a list again: items may refer to their own list
 }
 
 // Parameters lists the properties of an object schema, in order.
@@ -115,9 +116,11 @@ func (p Parameter) Parse(text string) ([]byte, error) {
 		return literal, nil
 	case len(p.Types) == 0:
 		return frame.Quote(text), nil
-	case slices.Contains(p.Types, "array") && !strings.HasPrefix(string(literal), "["):
-		item, err := describe(p.root, p.Name, p.items).Parse(text)
-		return slices.Concat([]byte("["), item, []byte("]")), err
+	case !p.item && slices.Contains(p.Types, "array") && !strings.HasPrefix(string(literal), "["):
+		item := describe(p.root, p.Name, p.items)
+		item.item = true
+		value, err := item.Parse(text)
+		return slices.Concat([]byte("["), value, []byte("]")), err
 	}
 	return nil, fmt.Errorf("%s takes %s in JSON form, and the value given is not", p.Name, p.Type())
 }
