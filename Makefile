@@ -1,7 +1,7 @@
 CLAWMCP_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/clawmcp-tools
 export CLAWMCP_TOOLS
 
-.PHONY: build demo test tools interop lint bench stress stress-short proto
+.PHONY: build demo test tools interop lint bench stress stress-short fuzz proto
 
 build: ## ./clawmcp
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o clawmcp ./cmd/clawmcp
@@ -39,6 +39,14 @@ stress: ## a million calls while processes are killed and the config is rewritte
 
 stress-short: ## a small, seeded run of that, with the race detector in the product
 	CLAWMCP_TEST_RACE=1 go test -count=1 -tags stress -short -v ./test/stress
+
+fuzz: ## every fuzz target, or those under PACKAGES, for FUZZTIME each
+	@for file in $$(grep -rl --include='*_test.go' '^func Fuzz' $(or $(PACKAGES),cmd host plugins sdk)); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9]*\).*/\1/p' $$file); do \
+			echo "$$file: $$target"; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(or $(FUZZTIME),15s) -fuzzminimizetime 5s ./$$(dirname $$file) || failed="$$failed $$file"; \
+		done; \
+	done; test -z "$$failed" || { echo "findings in:$$failed"; exit 1; }
 
 proto: ## regenerate the plugin contract; needs protoc
 	GOBIN=$(CLAWMCP_TOOLS)/bin go install google.golang.org/protobuf/cmd/protoc-gen-go
