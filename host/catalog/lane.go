@@ -116,14 +116,22 @@ func (l *lane) list(ctx context.Context, kind *protocol.Kind) (items []frame.Obj
 	return items, from, nil
 }
 
-func (l *lane) call(ctx context.Context, req *upstream.Request) (result frame.Object, err error) {
-	if e := l.entry.Load(); e.Server.Serial && req.Method == "tools/call" {
+// callTool waits its turn at a server that takes one call at a time. The rules may change meanwhile.
+func (l *lane) callTool(ctx context.Context, tool *Tool, req *upstream.Request) (frame.Object, error) {
+	if e := l.entry.Load(); e.Server.Serial {
 		if err := acquire(ctx, e.health.turn); err != nil {
-			return result, err
+			return frame.Object{}, err
 		}
 		defer func() { <-e.health.turn }()
+		if !l.entry.Load().allows(tool) {
+			return frame.Object{}, unknownTool(tool.Name, barred)
+		}
 	}
-	client := l.client
+	req.Method, req.Tool, req.Params = "tools/call", tool.Headers, req.Params.With("name", tool.rawOwn)
+	return l.call(ctx, req)
+}
+
+func (l *lane) call(ctx context.Context, req *upstream.Request) (result frame.Object, err error) {
 	if options := l.view.options; options.Shared && protocol.AnswersQuestions(options.Capabilities) {
 		info, err := l.connect(ctx)
 		if err != nil {
@@ -134,7 +142,7 @@ func (l *lane) call(ctx context.Context, req *upstream.Request) (result frame.Ob
 		}
 	}
 	err = l.guard(ctx, func() error {
-		result, err = client.Call(ctx, req)
+		result, err = l.client.Call(ctx, req)
 		return err
 	})
 	return result, err

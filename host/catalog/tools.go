@@ -26,8 +26,9 @@ type Tool struct {
 	// Modern says that its server is spoken to in the modern era.
 	Modern bool
 
-	rawOwn  []byte
-	utility *utility
+	rawOwn   []byte
+	fullName string // what a policy knows it by
+	utility  *utility
 }
 
 // IsUtility reports whether the tool is ours, standing for the server's resources or prompts.
@@ -79,11 +80,15 @@ func newToolTable(e *entry, info *upstream.Info, definitions []frame.Object, lim
 
 func (t *toolTable) add(tool *Tool, fullName string) {
 	t.all = append(t.all, tool)
-	if t.entry.Server.Filter.Allows(tool.Own) && t.entry.Policy.allows(fullName) {
+	if tool.fullName = fullName; t.entry.allows(tool) {
 		t.tools, t.byName[tool.Name] = append(t.tools, tool), tool
 	} else {
 		t.refused[tool.Name] = true
 	}
+}
+
+func (e *entry) allows(tool *Tool) bool {
+	return e.Server.Filter.Allows(tool.Own) && e.Policy.allows(tool.fullName)
 }
 
 func newTool(e *entry, definition frame.Object, name string) *Tool {
@@ -117,6 +122,8 @@ func callable(definitions []frame.Object) []frame.Object {
 		return strings.TrimSpace(name) == "" || copies[name] > 1 || definition.Object("execution").String("taskSupport") == "required"
 	})
 }
+
+const barred = ": it is turned off by the server's tool filter or by the tool policy"
 
 func unknownTool(name, why string) error {
 	return protocol.Errorf(protocol.InvalidParams, "unknown tool %.200q%s", name, why)

@@ -208,7 +208,6 @@ func (v *View) sees(tool *Tool) bool {
 
 // Tool finds a tool that the client may call, going by what its server says now and never by the cache.
 func (v *View) Tool(ctx context.Context, name string) (*Tool, error) {
-	const barred = ": it is turned off by the server's tool filter or by the tool policy"
 	e := v.catalog.lineup.Load().owner(name)
 	if e == nil {
 		return nil, unknownTool(name, "")
@@ -246,8 +245,7 @@ func (v *View) Call(ctx context.Context, tool *Tool, req *upstream.Request) (res
 	if tool.utility != nil {
 		result, err = tool.utility.run(ctx, l, *req)
 	} else {
-		req.Method, req.Tool, req.Params = "tools/call", tool.Headers, req.Params.With("name", tool.rawOwn)
-		result, err = l.call(ctx, req)
+		result, err = l.callTool(ctx, tool, req)
 	}
 	v.catalog.Dialer.Journal.Call(tool.Server.Name, tool.Own, outcome(ctx, result, err), started)
 	return result, err

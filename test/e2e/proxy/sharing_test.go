@@ -68,3 +68,18 @@ func TestConnectionsThatWereOpenTogetherFailAsOne(t *testing.T) {
 	}
 	assert.Equal(t, "hi", clients[0].Text("fx__echo", `{"text":"hi"}`))
 }
+
+func TestACallThatIsWaitingItsTurnMeetsANewFilter(t *testing.T) {
+	t.Parallel()
+	entry := with(fixture(t, "-record", "seen"), "supportsParallelToolCalls", false)
+	home := homeWith(t, object{"fx": entry})
+	c := connect(home)
+	c.Send(c.Frame(`"first"`, "tools/call", `{"name":"fx__sleep","arguments":{"ms":600000}}`))
+	c.Send(c.Frame(`"second"`, "tools/call", `{"name":"fx__echo"}`))
+	harness.Eventually(t, "the first call", func() bool { return received(home, "seen", `"name":"sleep"`) == 1 })
+	home.Servers(object{"fx": with(entry, "toolFilter", object{"exclude": []string{"echo"}})})
+	c.Await(toolsChanged, 1)
+	c.Send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"first"}}`)
+	refusal(t, c.Await("", 1), -32602, "turned off")
+	assert.Zero(t, received(home, "seen", `"name":"echo"`))
+}
