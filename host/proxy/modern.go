@@ -99,6 +99,10 @@ func (p *Proxy) complete(result frame.Object) frame.Object {
 // listen sends the changes asked for, until the client cancels or the proxy stops.
 func (x *exchange) listen() (frame.Object, error) {
 	asked, accepted, methods := x.request.Params.Object("notifications"), protocol.Empty, map[string]bool{}
+	resources := frame.Items(asked.Get("resourceSubscriptions"))
+	if len(resources) > maxSubscriptions {
+		return frame.Object{}, tooManySubscriptions()
+	}
 	for _, kind := range protocol.Kinds {
 		if asked.Bool(kind.Listen) {
 			accepted, methods[kind.Changed] = accepted.With(kind.Listen, protocol.True), true
@@ -122,7 +126,7 @@ func (x *exchange) listen() (frame.Object, error) {
 	x.room.join(l)
 	defer x.room.part(l)
 	var uris []string
-	for _, item := range frame.Items(asked.Get("resourceSubscriptions")) {
+	for _, item := range resources {
 		if uri := frame.Unquote(item.Raw()); x.room.subscribe(x.ctx, l, uri) == nil {
 			uris = append(uris, uri)
 		}

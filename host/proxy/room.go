@@ -16,6 +16,13 @@ import (
 // maxSharedRooms bounds the kinds of client that are served at once, as each has its own servers.
 const maxSharedRooms = 64
 
+// maxSubscriptions bounds one listener's resources. A modern server is sent the whole set at each change.
+const maxSubscriptions = 1024
+
+func tooManySubscriptions() error {
+	return protocol.Errorf(protocol.InvalidParams, "too many subscriptions: the limit is %d", maxSubscriptions)
+}
+
 // A room is a view of the catalog and the clients who use it: one client, or all that are alike.
 type room struct {
 	key  roomKey
@@ -131,6 +138,10 @@ func (r *room) subscribe(ctx context.Context, l *listener, uri string) error {
 	if l.uris == nil || l.uris[uri] != nil {
 		r.mu.Unlock()
 		return nil
+	}
+	if len(l.uris) >= maxSubscriptions {
+		r.mu.Unlock()
+		return tooManySubscriptions()
 	}
 	l.uris[uri] = s
 	r.mu.Unlock()

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -82,4 +83,17 @@ func TestACallThatIsWaitingItsTurnMeetsANewFilter(t *testing.T) {
 	c.Send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"first"}}`)
 	refusal(t, c.Await("", 1), -32602, "turned off")
 	assert.Zero(t, received(home, "seen", `"name":"echo"`))
+}
+
+func TestSubscriptionsAreBounded(t *testing.T) {
+	t.Parallel()
+	proxy := start(homeWith(t, object{"fx": fixture(t)}), "http")
+	legacy, modern := proxy.Connect(&harness.Client{}), proxy.Connect(&harness.Client{Version: harness.Modern})
+	uris := []string{"fixture://a"}
+	for i := range 1024 {
+		uris = append(uris, fmt.Sprint("fixture://item/", i))
+		require.Nil(t, legacy.Request("resources/subscribe", harness.JSON(object{"uri": uris[i+1]})).Error)
+	}
+	refusal(t, legacy.Request("resources/subscribe", `{"uri":"fixture://a"}`), -32602, "the limit is 1024")
+	refusal(t, modern.Request("subscriptions/listen", `{"notifications":{"resourceSubscriptions":`+harness.JSON(uris)+`}}`), -32602, "the limit is 1024")
 }
