@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -87,9 +86,6 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	case r.ContentLength > sdk.MaxFrame:
 		return nil, &http.MaxBytesError{Limit: sdk.MaxFrame}
 	case r.ContentLength < 0 || r.ContentLength > small:
-		control := http.NewResponseController(w)
-		_ = control.SetReadDeadline(time.Now().Add(peerPatience))
-		defer control.SetReadDeadline(time.Time{}) //nolint:errcheck // it was just set
 		return io.ReadAll(http.MaxBytesReader(w, r.Body, sdk.MaxFrame))
 	}
 	body := make([]byte, r.ContentLength)

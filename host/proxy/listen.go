@@ -40,10 +40,7 @@ func (p *Proxy) ListenAndServe(ctx context.Context, settings HTTP) error {
 	}
 	all := &sessions{proxy: p, byID: map[string]*httpSession{}}
 	g.next = &endpoint{proxy: p, sessions: all}
-	server := &http.Server{
-		Handler: g, ReadHeaderTimeout: peerPatience, IdleTimeout: 2 * peerPatience, MaxHeaderBytes: 256 << 10,
-		ErrorLog: p.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
-	}
+	server := newServer(g, p.Log)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	for ctx.Err() == nil {
@@ -62,6 +59,14 @@ func (p *Proxy) ListenAndServe(ctx context.Context, settings HTTP) error {
 		return server.Close()
 	}
 	return nil
+}
+
+func newServer(handler http.Handler, log hclog.Logger) *http.Server {
+	// net/http lifts the read deadline once it has the body, so a stream outlives it.
+	return &http.Server{
+		Handler: handler, ReadTimeout: peerPatience, IdleTimeout: 2 * peerPatience, MaxHeaderBytes: 256 << 10,
+		ErrorLog: log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}),
+	}
 }
 
 func (settings HTTP) listen() (net.Listener, *guard, error) {
