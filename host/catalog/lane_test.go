@@ -48,6 +48,7 @@ func TestAClosedLaneStartsNoServerForALateCall(t *testing.T) {
 	l.close()
 	_, err := l.callAlone(t.Context(), &upstream.Request{Method: "tools/call"})
 	assert.ErrorIs(t, err, upstream.ErrClosed)
+	assert.ErrorContains(t, err, `server "s"`)
 }
 
 func TestTheWaitForAConnectionEndsWithTheServersTimeout(t *testing.T) {

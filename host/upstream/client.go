@@ -108,8 +108,8 @@ func (c *Client) connection(ctx context.Context) (*conn, error) {
 		return conn, nil
 	}
 	if c.ctx.Err() != nil {
-		c.mu.Unlock()
-		return nil, ErrClosed
+		defer c.mu.Unlock()
+		return nil, &Error{Server: c.server.Name, Cause: ErrClosed.Error(), err: ErrClosed}
 	}
 	if c.opening == nil {
 		attempt, server, legacy := &opening{done: make(chan struct{})}, c.server, c.legacy
