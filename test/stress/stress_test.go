@@ -19,7 +19,10 @@ import (
 	"github.com/clawmcp/clawmcp/test/harness"
 )
 
-var seedFlag = flag.Uint64("seed", 0, "the seed of the calls and the faults; by default 1 with -short, else random")
+var (
+	seedFlag  = flag.Uint64("seed", 0, "the seed of the calls and the faults; by default 1 with -short, else random")
+	callsFlag = flag.Int("calls", 0, "make this many calls, in place of the usual number")
+)
 
 // A scale is the size of a run. Faults follow the count of calls, not the clock, so a slow machine sees as many.
 type scale struct{ servers, clients, calls, callsPerFault int }
@@ -45,6 +48,7 @@ func TestStress(t *testing.T) {
 	if testing.Short() {
 		size, seed = short, cmp.Or(*seedFlag, 1)
 	}
+	size.calls = cmp.Or(*callsFlag, size.calls)
 	t.Logf("%+v, -seed %d", size, seed)
 
 	// Counting goroutines ends a process, so a twin that has had no faults shows where things began.
