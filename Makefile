@@ -30,6 +30,7 @@ lint: tools
 	go vet ./...
 	$(CLAWMCP_TOOLS)/bin/golangci-lint run
 	PATH="$(CLAWMCP_TOOLS)/bin:$$PATH" $(CLAWMCP_TOOLS)/node_modules/.bin/tsc -p test/rig --typeRoots $(CLAWMCP_TOOLS)/node_modules/@types
+	PATH="$(CLAWMCP_TOOLS)/bin:$$PATH" $(CLAWMCP_TOOLS)/node_modules/.bin/tsc -p host/ui
 
 bench: tools ## clawmcp beside its peers
 	go test -count=1 -tags bench -timeout 60m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./test/bench

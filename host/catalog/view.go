@@ -177,6 +177,15 @@ func (v *View) Inventory(ctx context.Context, server string) ([]*Tool, error) {
 	return table.all, nil
 }
 
+// ServerList reads one server's prompts, resources or templates afresh, under its own names.
+func (v *View) ServerList(ctx context.Context, server string, kind *protocol.Kind) ([]frame.Object, error) {
+	l, err := v.serverLane(server)
+	if err != nil {
+		return nil, err
+	}
+	return l.reread(ctx, kind)
+}
+
 func (v *View) freshTable(ctx context.Context, server string) (*toolTable, error) {
 	l, err := v.serverLane(server)
 	if err != nil {

@@ -35,7 +35,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.statusCommand(), a.doctorCommand(), a.probeCommand(), a.describeCommand(), a.callCommand(), a.loginCommand(), a.logoutCommand())
 
 	addGroup(root, "Serve them to clients:",
-		a.serveCommand(), a.proxyCommand(), a.exportCommand(), a.syncCommand(), a.logsCommand(), a.reloadCommand())
+		a.serveCommand(), a.proxyCommand(), a.uiCommand(), a.exportCommand(), a.syncCommand(), a.logsCommand(), a.reloadCommand())
 
 	addGroup(root, "Settings:", a.configCommand(), a.securityCommand(), a.pluginsCommand())
 }

@@ -53,6 +53,8 @@ func (d *Draft) Allow(name string, tools []string, allowed bool) error {
 	for _, tool := range tools {
 		switch allows := server.Filter.Allows(tool); {
 		case !given[tool] || allows == allowed:
+		case allowed && MatchAny(server.Filter.Exclude, tool):
+			return fmt.Errorf("%q is hidden by a variable in toolFilter.exclude; change that first", tool)
 		case allowed:
 			include = append(include, tool)
 		default:

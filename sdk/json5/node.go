@@ -57,6 +57,20 @@ type entry struct {
 	comma int // offset of the comma that follows it, or 0
 }
 
+// Keys lists the keys that any of the objects has, each once, in order. A node may be nil.
+func Keys(objects ...*Node) []string {
+	var keys []string
+	seen := map[string]bool{}
+	for _, object := range objects {
+		for i := 0; object != nil && i < len(object.Members); i++ {
+			if key := object.Members[i].Key; !seen[key] {
+				keys, seen[key] = append(keys, key), true
+			}
+		}
+	}
+	return keys
+}
+
 // NewString makes a string value.
 func NewString(text string) *Node { return &Node{Kind: String, Text: text} }
 

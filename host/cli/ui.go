@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clawmcp/clawmcp/host/browser"
+	"github.com/clawmcp/clawmcp/host/ui"
+)
+
+func (a *app) uiCommand() *cobra.Command {
+	var options ui.Options
+	var noOpen bool
+	cmd := &cobra.Command{
+		Use:   "ui",
+		Short: "Manage the servers in a web page",
+		Long: `Serves a page on which to add, edit, check and try the servers, and publish them to a Gateway.
+The address that it prints holds a token. Whoever has that can run programs as you.`,
+		Example:           "  clawmcp ui\n  clawmcp ui --listen 8080 --no-open",
+		Args:              takes(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return a.runUI(cmd.Context(), options, !noOpen) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Address, "listen", "", fmt.Sprintf("serve at `ADDR`: HOST:PORT, or a port on loopback (default %d, or a free one)", ui.DefaultPort))
+	flags.BoolVar(&noOpen, "no-open", false, "print the address and open no browser")
+	flags.StringArrayVar(&options.Hosts, "allow-host", nil, "also answer to the host `NAME` (repeatable)")
+	flags.DurationVar(&options.Lease, "app-lease", ui.MaxLease, "close an MCP App after this `TIME`, which may only be shortened")
+	return cmd
+}
+
+func (a *app) runUI(ctx context.Context, options ui.Options, open bool) (err error) {
+	if options.Lease <= 0 || options.Lease > ui.MaxLease {
+		return fmt.Errorf("--app-lease must be above 0 and at most %s", ui.MaxLease)
+	}
+	if options.Catalog, err = a.catalogOptions(); err != nil {
+		return err
+	}
+	if options.Editor, err = a.editor(); err != nil {
+		return err
+	}
+	checks, err := a.doctor(nil, false)
+	if err != nil {
+		return err
+	}
+	options.Doctor, options.Transports = *checks, a.transports
+	server, err := ui.Listen(options)
+	if err != nil {
+		return err
+	}
+	if server.Exposed() {
+		a.warnf("the page can be reached from the network, and its token travels unencrypted; prefer loopback and an SSH tunnel")
+	}
+	fmt.Fprintln(a.out, server.URL()) // not redacted: the token is the point
+	fmt.Fprintln(a.errOut, "Open that address, and keep its token to yourself. Ctrl-C stops the page.")
+	if open {
+		browser.Open(server.OneTimeURL())
+	}
+	return server.Serve(ctx)
+}

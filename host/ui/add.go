@@ -1,0 +1,134 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/clawmcp/clawmcp/host/doctor"
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// A filledForm is a form and, unless the server is new, the revision that it was filled from.
+type filledForm struct {
+	named
+	Revision string `json:"revision"`
+	Form     form   `json:"form"`
+	// Try has the server saved only if it connects.
+	Try bool `json:"try"`
+}
+
+func (s *Server) readForm(_ context.Context, in named) (filledForm, error) {
+	reg, server, err := s.find(in.Server)
+	if err != nil {
+		return filledForm{}, err
+	}
+	f, err := formOf(shownEntry(reg, server.Name))
+	return filledForm{named: in, Revision: s.revision(server.Authored), Form: f}, err
+}
+
+func shownEntry(reg *registry.Registry, name string) *json5.Node {
+	return registry.Canonical(registry.Mask(reg.Entry(name)))
+}
+
+type formSaved struct {
+	// Tools is how many the trial found, if there was one.
+	Tools *int `json:"tools,omitzero"`
+}
+
+// saveForm adds a server or changes one.
+func (s *Server) saveForm(ctx context.Context, in filledForm) (out formSaved, err error) {
+	if (len(lines(in.Form.Command)) == 0) == (len(lines(in.Form.URL)) == 0) {
+		return out, errors.New("give either a command or a URL")
+	}
+	if in.Form.URL != "" && in.Form.Transport == "" && in.Revision == "" {
+		in.Form.Transport = registry.StreamableHTTP // far the likelier, should there be no trial
+	}
+	change := func(d *registry.Draft) error { return s.applyForm(d, in) }
+	if in.Try {
+		if out.Tools, err = s.try(ctx, &in, change); err != nil {
+			return out, err
+		}
+	}
+	return out, s.save(ctx, change)
+}
+
+// try connects to the server as change would leave it, and puts the transport that works in the form.
+func (s *Server) try(ctx context.Context, in *filledForm, change func(*registry.Draft) error) (tools *int, err error) {
+	reg, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	draft, err := s.options.Editor.Preview(reg, change)
+	if err != nil {
+		return nil, err
+	}
+	server := draft.Server(in.Server)
+	if !server.Enabled || server.OAuth != nil {
+		return nil, nil
+	}
+	report, err := doctor.Try(ctx, s.connect, server)
+	if err != nil {
+		return nil, err
+	}
+	if report.Err != nil {
+		return nil, refusal{http.StatusFailedDependency, report.Err}
+	}
+	if report.Server.Transport != server.Transport {
+		in.Form.Transport = report.Server.Transport
+	}
+	offered, _ := report.Count()
+	return &offered, nil
+}
+
+// applyForm changes only what the user changed, so the keys that the form lacks stay as they are.
+func (s *Server) applyForm(d *registry.Draft, in filledForm) error {
+	typed, err := in.Form.entry()
+	if err != nil {
+		return err
+	}
+	server := d.Server(in.Server)
+	switch {
+	case in.Revision == "":
+		return d.Add(in.Server, typed)
+	case server == nil || s.revision(server.Authored) != in.Revision:
+		return refusal{http.StatusConflict, fmt.Errorf("nothing was saved: %q has been changed since this form was opened; open it again", in.Server)}
+	}
+	entry := shownEntry(d.Before, server.Name)
+	opened, err := formOf(entry)
+	if err != nil {
+		return err
+	}
+	base, err := opened.entry()
+	if err != nil {
+		return errNoForm
+	}
+	if entry, err = merge(base, typed, entry); err != nil {
+		return err
+	}
+	return d.Set(server.Name, entry)
+}
+
+// merge makes in onto the changes that turned base into changed.
+func merge(base, changed, onto *json5.Node) (*json5.Node, error) {
+	return onto.Edited(changes(nil, base, changed, onto)...)
+}
+
+// changes lists the edits that turn before into after, to be made in onto.
+func changes(path []string, before, after, onto *json5.Node) []json5.Edit {
+	if before.Equal(after) {
+		return nil
+	}
+	// A top-level object that is lost, such as oauth, goes key by key, as onto may have others in it.
+	object := func(n *json5.Node) bool { return n == nil || n.Is(json5.Object) }
+	if !object(before) || !object(after) || !onto.Is(json5.Object) || after == nil && (len(path) > 1 || before.Equal(onto)) {
+		return []json5.Edit{{Path: path, Value: after.JSON()}}
+	}
+	var edits []json5.Edit
+	for _, key := range json5.Keys(before, after) {
+		edits = append(edits, changes(append(path[:len(path):len(path)], key), before.Get(key), after.Get(key), onto.Get(key))...)
+	}
+	return edits
+}

@@ -1,0 +1,90 @@
+package ui
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
+
+// maxProblems bounds the problems shown at once.
+const maxProblems = 50
+
+// A problem is a fault in the editor's text. Its line counts from 1, and is 0 if it has none.
+type problem struct {
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+}
+
+// A textError is an error with the places in the editor's text that it is about.
+type textError struct {
+	error
+	problems []problem
+}
+
+func (e *textError) Unwrap() error { return e.error }
+
+// parseSection reads the editor's text. A repeated key is refused, as the second would replace the first unseen.
+func parseSection(text string) (*json5.Node, error) {
+	typed, err := json5.Parse([]byte(text))
+	if err != nil {
+		return nil, err
+	}
+	_, err = jsontext.NewDecoder(strings.NewReader(text)).ReadValue()
+	if repeat, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		return nil, &json5.SyntaxError{Line: lineAt(text, int(repeat.ByteOffset)), Column: 1, Reason: "this key is here twice"}
+	}
+	return typed, nil
+}
+
+// locate finds the lines that an error is about. typed is nil if the text did not parse.
+func (s *Server) locate(text string, typed *json5.Node, err error) *textError {
+	located := &textError{error: err}
+	add := func(line int, message string) {
+		located.problems = append(located.problems, problem{line, s.safe(message)})
+	}
+	if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok && typed == nil {
+		add(syntax.Line, syntax.Reason)
+	} else if invalid, ok := errors.AsType[*registry.InvalidError](err); ok {
+		for _, issue := range invalid.Issues[:min(len(invalid.Issues), maxProblems)] {
+			add(lineAt(text, nodeAt(typed, strings.TrimPrefix(issue.Path, "mcp")).Start), issue.String())
+		}
+	} else {
+		line := 0
+		for _, name := range json5.Keys(typed.Get("servers")) {
+			if strings.HasPrefix(err.Error(), fmt.Sprintf("server %q", name)) {
+				line = lineAt(text, typed.Get("servers", name).Start)
+			}
+		}
+		add(line, err.Error())
+	}
+	return located
+}
+
+// nodeAt follows a path such as .servers.a.args.0 as far as it leads. Keys may hold dots, so the longest that fits wins.
+func nodeAt(n *json5.Node, path string) *json5.Node {
+	var next *json5.Node
+	rest := path
+	try := func(key string, value *json5.Node) {
+		if after, ok := strings.CutPrefix(path, "."+key); ok && (after == "" || after[0] == '.') && len(after) < len(rest) {
+			next, rest = value, after
+		}
+	}
+	for _, m := range n.Members {
+		try(m.Key, m.Value)
+	}
+	for i, item := range n.Items {
+		try(strconv.Itoa(i), item)
+	}
+	if next == nil {
+		return n
+	}
+	return nodeAt(next, rest)
+}
+
+func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }

@@ -1,0 +1,96 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/clawmcp/clawmcp/host/catalog"
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/upstream"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+// A runtime holds the page's connections to servers, each opened when the user first asks for it.
+type runtime struct {
+	catalog *catalog.Catalog
+
+	mu   sync.Mutex
+	view *catalog.View
+	apps bool // the view was opened with Apps on
+}
+
+func newRuntime(options catalog.Options) *runtime {
+	options.CacheDir, options.Quiet = "", true // the page lists afresh, and shows failures itself
+	r := &runtime{catalog: catalog.New(options, catalog.Plan{})}
+	r.view = r.catalog.Open(upstream.Options{})
+	return r
+}
+
+// plan offers every usable server. As for `clawmcp call`, the agents' tool policy does not bind the operator.
+func plan(reg *registry.Registry) (catalog.Plan, error) {
+	p, _ := catalog.Settings(reg) // a setting of the wrong type keeps its default, and the page shows the fault
+	p.Entries = catalog.Entries(slices.DeleteFunc(catalog.Enabled(reg), func(server *registry.Server) bool { return server.Err != nil }))
+	return p, nil
+}
+
+// apply reconnects when Apps go on or off, since a server hears of them only as it connects.
+func (r *runtime) apply(reg *registry.Registry) {
+	p, _ := plan(reg)
+	r.catalog.Apply(p)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if p.Apps == r.apps {
+		return
+	}
+	go r.view.Close() // the catalog waits for it at exit
+	offer := protocol.Empty.With(protocol.AppsExtension, protocol.Empty.With("mimeTypes", frame.Strings([]string{appType})).Raw())
+	r.apps, r.view = p.Apps, r.catalog.Open(upstream.Options{Capabilities: protocol.Empty.With("extensions", offer.Raw())}) // withheld while Apps are off
+}
+
+// A link is the way to one usable server.
+type link struct {
+	server *registry.Server
+	view   *catalog.View
+}
+
+// reach checks a server against the config as it is now. It starts nothing.
+func (s *Server) reach(name string) (link, error) {
+	reg, err := s.load()
+	if err != nil {
+		return link{}, err
+	}
+	server, err := catalog.Usable(reg, name)
+	s.runtime.mu.Lock()
+	defer s.runtime.mu.Unlock()
+	return link{server, s.runtime.view}, err
+}
+
+// tool finds a tool that passes the server's filter, by the server's name for it.
+func (l link) tool(ctx context.Context, name string) (*catalog.Tool, error) {
+	if !l.server.Filter.Allows(name) {
+		return nil, fmt.Errorf("the tool %.200q is turned off by the server's tool filter", name)
+	}
+	tools, err := l.view.ServerTools(ctx, l.server.Name)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(tools, func(tool *catalog.Tool) bool { return tool.Own == name }); i >= 0 {
+		return tools[i], nil
+	}
+	return nil, fmt.Errorf("server %q has no tool %.200q", l.server.Name, name)
+}
+
+func (l link) call(ctx context.Context, tool *catalog.Tool, arguments frame.Object, notify func(frame.Message)) (frame.Object, error) {
+	params := protocol.Empty.With("name", frame.Quote(tool.Own)).With("arguments", arguments.JSON())
+	if notify != nil {
+		params = protocol.WithMeta(params, "progressToken", []byte("1"))
+	}
+	return l.view.Call(ctx, tool, &upstream.Request{Params: params, Notify: notify})
+}
+
+func (l link) request(ctx context.Context, method string, params frame.Object) (frame.Object, error) {
+	return l.view.ForwardTo(ctx, l.server.Name, &upstream.Request{Method: method, Params: params})
+}
