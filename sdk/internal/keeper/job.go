@@ -17,6 +17,8 @@ type Job struct {
 	Grace time.Duration
 	// Scratch is a folder to remove at the end, if any.
 	Scratch string
+	// Shared says that the keeper may hold other trees too.
+	Shared bool
 }
 
 // sizeDigits is the width of the decimal size that comes before an encoded job.
@@ -24,7 +26,7 @@ const sizeDigits = 10
 
 // Encode gives the job as the keeper reads it: its size, then fields that each end in NUL.
 func (j Job) Encode() []byte {
-	head := []string{j.Path, j.Dir, j.Scratch, strconv.Itoa(int(j.Grace.Milliseconds())), strconv.Itoa(len(j.Args))}
+	head := []string{j.Path, j.Dir, j.Scratch, strconv.Itoa(int(j.Grace.Milliseconds())), strconv.Itoa(len(j.Args)), strconv.FormatBool(j.Shared)}
 	data := []byte("0000000000")
 	for _, fields := range [][]string{head, j.Args, j.Env} {
 		for _, field := range fields {
@@ -50,7 +52,10 @@ func readJob(r io.Reader) (Job, bool) {
 	f := split(data, 0)
 	grace, _ := strconv.Atoi(f[3])
 	args, _ := strconv.Atoi(f[4])
-	return Job{Path: f[0], Dir: f[1], Scratch: f[2], Grace: time.Duration(grace) * time.Millisecond, Args: f[5 : 5+args], Env: f[5+args:]}, true
+	return Job{
+		Path: f[0], Dir: f[1], Scratch: f[2], Grace: time.Duration(grace) * time.Millisecond,
+		Shared: f[5] == "true", Args: f[6 : 6+args], Env: f[6+args:],
+	}, true
 }
 
 // split returns the fields that end in sep. Importing strings would delay the keeper's init.

@@ -1,7 +1,7 @@
 //go:build unix
 
-// Package keeper is the small process that stands above each process tree and
-// outlives it. A program that links this package becomes a keeper when it is
+// Package keeper is the small process that stands above process trees and
+// outlives them. A program that links this package becomes a keeper when it is
 // started under [Name].
 //
 // The keeper takes over in init, before the rest of the program has spent time
@@ -11,6 +11,7 @@ package keeper
 import (
 	"os"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -28,10 +29,10 @@ const (
 )
 
 const (
-	// controlFD is a socket to the parent. The job comes in, reports go out, and EOF means "stop".
-	controlFD = 3
-	// filesFD is the first of the leader's stdin, stdout and stderr.
-	filesFD = 4
+	// jobsFD is a socket to the parent, whose EOF means that no more jobs will come. Each byte on it brings
+	// four descriptors: a job's control socket, and its leader's stdin, stdout and stderr.
+	// On the control socket the job comes in, reports go out, and EOF means "stop".
+	jobsFD = 3
 
 	termGrace = 500 * time.Millisecond
 	// killLimit ends the attempt on processes that cannot be killed, such as another user's.
@@ -40,81 +41,97 @@ const (
 
 func init() {
 	if len(os.Args) > 0 && os.Args[0] == Name {
-		syscall.Exit(keep(os.NewFile(controlFD, "control")))
+		keep()
+		syscall.Exit(0)
 	}
 }
 
-func keep(control *os.File) int {
+// keep starts leaders on the main thread, which init holds for good, as a parent-death signal needs.
+func keep() {
+	syscall.CloseOnExec(jobsFD)
+	var jobs sync.WaitGroup
+	all := newFamily()
+	for fds := receive(); fds != nil; fds = receive() {
+		_ = syscall.SetNonblock(fds[0], true) // or each job would hold a thread
+		control := os.NewFile(uintptr(fds[0]), "control")
+		watch := begin(all, control, fds[1:])
+		for _, fd := range fds[1:] {
+			syscall.Close(fd) // or the leader's peer would never see EOF
+		}
+		jobs.Go(func() {
+			defer control.Close()
+			watch()
+		})
+	}
+	jobs.Wait()
+	sweep(all.rest())
+}
+
+func receive() []int {
+	const count = 4
+	rights := make([]byte, syscall.CmsgSpace(4*count))
+	_, n, _, _, err := syscall.Recvmsg(jobsFD, make([]byte, 1), rights, 0)
+	if err == syscall.EINTR {
+		return receive()
+	}
+	messages, _ := syscall.ParseSocketControlMessage(rights[:max(n, 0)])
+	if len(messages) == 0 {
+		return nil
+	}
+	fds, _ := syscall.ParseUnixRights(&messages[0])
+	for _, fd := range fds {
+		syscall.CloseOnExec(fd)
+	}
+	if len(fds) != count {
+		return nil
+	}
+	return fds
+}
+
+// begin starts a job's leader, and returns what watches over it until its tree is gone.
+func begin(all *family, control *os.File, stdio []int) (watch func()) {
 	report := func(kind byte, n int) { _, _ = control.WriteString(string(kind) + strconv.Itoa(n) + "\n") }
 	job, ok := readJob(control)
 	if !ok {
-		return 2
+		return func() {}
 	}
-	if job.Scratch != "" {
-		defer os.RemoveAll(job.Scratch)
-	}
-	leader, err := start(job)
+	tidy := func() { _ = os.RemoveAll(job.Scratch) } // which does nothing with ""
+	exited := make(chan struct{})
+	tree, err := all.start(job, stdio, func(leader int) { report(Started, leader) }, func(status syscall.WaitStatus) {
+		report(Exited, int(status))
+		close(exited)
+	})
 	if err != nil {
 		errno, _ := err.(syscall.Errno) //nolint:errorlint // ForkExec wraps nothing
 		report(Failed, int(errno))
-		return 1
+		return tidy
 	}
-	report(Started, leader)
-
-	exited, childless, cut := make(chan struct{}), make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(childless)
-		reap(leader, func(status syscall.WaitStatus) {
-			report(Exited, int(status))
-			close(exited)
-		})
-	}()
-	go func() {
-		defer close(cut)
-		_, _ = control.Read(make([]byte, 1))
-	}()
-
-	tree := follow(leader, childless)
-	select {
-	case <-exited:
-	case <-cut:
-		if !within(job.Grace, exited) {
-			report(Stopping, 0)
+	return func() {
+		defer tidy()
+		cut := make(chan struct{})
+		go func() {
+			defer close(cut)
+			_, _ = control.Read(make([]byte, 1))
+		}()
+		select {
+		case <-exited:
+		case <-cut:
+			if !within(job.Grace, exited) {
+				report(Stopping, 0)
+			}
 		}
+		sweep(tree)
 	}
-	sweep(tree)
-	return 0
 }
 
-// start runs the leader in a process group of its own. It is called on the main
-// thread, which init holds for good, as a parent-death signal needs.
-func start(job Job) (int, error) {
-	files := []uintptr{filesFD, filesFD + 1, filesFD + 2}
-	syscall.CloseOnExec(controlFD)
-	for _, fd := range files {
-		syscall.CloseOnExec(int(fd))
-		defer syscall.Close(int(fd)) // or the leader's peer would never see EOF
-	}
-	return syscall.ForkExec(job.Path, job.Args, &syscall.ProcAttr{Dir: job.Dir, Env: job.Env, Files: files, Sys: adopt()})
-}
-
-// reap collects children until there are none.
-func reap(leader int, exited func(syscall.WaitStatus)) {
-	for {
-		var status syscall.WaitStatus
-		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
-		case err == syscall.EINTR:
-		case err != nil:
-			return
-		case pid == leader:
-			leader = 0
-			exited(status)
-		}
-	}
+// A tree is a set of processes that end together.
+type tree interface {
+	goneWithin(limit time.Duration) bool
+	signal(syscall.Signal)
 }
 
 // sweep asks what is left of a tree to end, and then insists.
-func sweep(tree *tree) {
+func sweep(tree tree) {
 	if tree.goneWithin(5 * time.Millisecond) {
 		return
 	}
@@ -132,6 +149,22 @@ func within(limit time.Duration, done <-chan struct{}) bool {
 		return true
 	case <-time.After(limit):
 		return false
+	}
+}
+
+// emptyWithin polls for a tree's end, where nothing announces it.
+func emptyWithin(limit time.Duration, members func() []int) bool {
+	for deadline := time.Now().Add(limit); len(members()) > 0; time.Sleep(min(limit, 20*time.Millisecond)) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+func signalAll(pids []int, sig syscall.Signal) {
+	for _, pid := range pids {
+		_ = syscall.Kill(pid, sig)
 	}
 }
 

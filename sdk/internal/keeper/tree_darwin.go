@@ -12,12 +12,21 @@ import (
 // Executable is this program's file.
 func Executable() (string, error) { return os.Executable() }
 
-func adopt() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+// CanShare reports whether one keeper can hold several trees here.
+func CanShare() bool { return false }
 
-// A tree is the leader's process group and every descendant that was ever seen.
+// adopt says how to start a leader and how to follow its tree.
+func (f *family) adopt(bool) (_ *syscall.SysProcAttr, _ func(leader int) tree, done func()) {
+	return &syscall.SysProcAttr{Setpgid: true}, func(leader int) tree { return follow(leader, f.childless) }, func() {}
+}
+
+// rest is what outlived the sweep of the one tree.
+func (f *family) rest() tree { return &group{leader: -1, childless: f.childless} }
+
+// A group is the leader's process group and every descendant that was ever seen.
 // macOS gives orphans to launchd, so one that leaves the group and loses its
 // parent between two looks escapes.
-type tree struct {
+type group struct {
 	leader    int
 	childless <-chan struct{}
 
@@ -25,8 +34,8 @@ type tree struct {
 	seen map[int]unix.Timeval // with start times, since process ids are reused
 }
 
-func follow(leader int, childless <-chan struct{}) *tree {
-	t := &tree{leader: leader, childless: childless}
+func follow(leader int, childless <-chan struct{}) *group {
+	t := &group{leader: leader, childless: childless}
 	go func() {
 		for pause := 100 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
 			time.Sleep(pause)
@@ -36,7 +45,7 @@ func follow(leader int, childless <-chan struct{}) *tree {
 	return t
 }
 
-func (t *tree) members() []int {
+func (t *group) members() []int {
 	const zombie = 5
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -65,22 +74,9 @@ func (t *tree) members() []int {
 	return members
 }
 
-func (t *tree) goneWithin(limit time.Duration) bool {
+func (t *group) goneWithin(limit time.Duration) bool {
 	deadline := time.Now().Add(limit)
-	if !within(limit, t.childless) {
-		return false
-	}
-	for len(t.members()) > 0 {
-		if time.Now().After(deadline) {
-			return false
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
-	return true
+	return within(limit, t.childless) && emptyWithin(time.Until(deadline), t.members)
 }
 
-func (t *tree) signal(sig syscall.Signal) {
-	for _, pid := range t.members() {
-		_ = syscall.Kill(pid, sig)
-	}
-}
+func (t *group) signal(sig syscall.Signal) { signalAll(t.members(), sig) }

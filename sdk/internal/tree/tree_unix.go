@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,15 +20,15 @@ func (t *Tree) start(cmd Command) error {
 	if strings.Contains(strings.Join(slices.Concat(cmd.Args, cmd.Env, []string{cmd.Path, cmd.Dir}), ""), "\x00") {
 		return errors.New("an argument or a variable holds a NUL character")
 	}
-	process, control, err := startKeeper(cmd)
+	k, control, err := findKeeper(cmd)
 	if err != nil {
 		return err
 	}
 	release := func() {
 		control.Close()
-		_ = process.Wait()
+		k.release()
 	}
-	job := keeper.Job{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Env, Grace: cmd.Grace, Scratch: cmd.Scratch}
+	job := keeper.Job{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Env, Grace: cmd.Grace, Scratch: cmd.Scratch, Shared: k.shared}
 	_, _ = control.Write(job.Encode()) // if this fails, no report comes
 	reports := bufio.NewReaderSize(control, 64)
 	kind, n := readReport(reports)
@@ -38,42 +37,17 @@ func (t *Tree) start(cmd Command) error {
 		if kind == keeper.Failed {
 			return syscall.Errno(n)
 		}
-		return fmt.Errorf("its keeper ended early (%s)", process.ProcessState)
+		return errors.New("its keeper ended early")
 	}
 	t.PID, t.stop = n, func() { _ = control.CloseWrite() }
 	go func() {
 		t.end = awaitLeader(reports, t.PID)
 		close(t.Exited)
-		_, _ = reports.Discard(64) // returns when the keeper exits
+		_, _ = reports.Discard(64) // returns when the keeper has swept the tree
 		release()
 		close(t.Gone)
 	}()
 	return nil
-}
-
-func startKeeper(cmd Command) (*exec.Cmd, *net.UnixConn, error) {
-	self, err := keeper.Executable()
-	if err != nil {
-		return nil, nil, err
-	}
-	control, far, err := SocketPair()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer far.Close()
-	process := &exec.Cmd{
-		Path:       self,
-		Args:       []string{keeper.Name, strings.ReplaceAll(cmd.Label, "\x00", "")},
-		Env:        []string{"GOMAXPROCS=1"},
-		ExtraFiles: append([]*os.File{far}, cmd.Stdio[:]...),
-		// Out of reach of the terminal's signals, and of any sent to our group.
-		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
-	}
-	if err := process.Start(); err != nil {
-		control.Close()
-		return nil, nil, fmt.Errorf("starting its keeper: %w", err)
-	}
-	return process, control, nil
 }
 
 func awaitLeader(reports *bufio.Reader, leader int) error {

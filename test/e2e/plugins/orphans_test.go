@@ -153,6 +153,54 @@ func TestServersTreeEndsWhileTheHostGoesOn(t *testing.T) {
 	})
 }
 
+// With many servers running, the later ones share a keeper, which must still tell their trees apart.
+func TestTreesThatShareAKeeperEndApart(t *testing.T) {
+	for _, victim := range []string{"host", stdioPlugin, "mcp-keeper (shared)"} {
+		t.Run(victim, func(t *testing.T) {
+			t.Parallel()
+			home, servers := harness.NewHome(t), harness.Object{}
+			for i := range 8 {
+				servers["early"+strconv.Itoa(i)] = harness.FixtureEntry(t)
+			}
+			// The last orphan also drops the mark by which its tree is known.
+			unmarked := "(ulimit -S -m 4000000; setsid sleep 120 & echo $! >>unmarked)\n"
+			for _, name := range []string{"a", "b"} {
+				servers[name] = harness.Object{"command": script(t, home, name, brood+unmarked+"exec "+harness.Fixture(t))}
+			}
+			home.Servers(servers)
+			host := home.Start("proxy")
+			client := host.Connect(&harness.Client{})
+			for i := range 8 {
+				client.Text("early"+strconv.Itoa(i)+"__pid", "{}")
+			}
+			broodOf := func(name string) []int {
+				home.Write("pids", "")
+				client.Text(name+"__pid", "{}")
+				return awaitBrood(t, home, host)
+			}
+			a, b := broodOf("a")[:4], broodOf("b")
+			keeper := find(t, host, "mcp-keeper (shared)")
+
+			client.Call("a__crash", "{}")
+			assert.False(t, slices.ContainsFunc(a, harness.Alive))
+			for _, pid := range append([]int{keeper}, b[:4]...) {
+				assert.True(t, harness.Alive(pid))
+			}
+
+			if victim != "host" {
+				require.NoError(t, syscall.Kill(find(t, host, victim), syscall.SIGKILL))
+				harness.Eventually(t, "a new start", func() bool { return client.Call("a__pid", "{}").Error == nil })
+			}
+			require.NoError(t, host.Process.Kill())
+			for word := range strings.FieldsSeq(home.Read("unmarked")) {
+				pid, _ := strconv.Atoi(word)
+				b = append(b, pid)
+			}
+			harness.Eventually(t, "every process to go", func() bool { return !slices.ContainsFunc(b, harness.Alive) })
+		})
+	}
+}
+
 func TestLockIsFreeForTheNextStart(t *testing.T) {
 	onBothPaths(t, func(t *testing.T, home *harness.Home) {
 		server := script(t, home, "server", "exec 9>lock; flock -n 9 || exit 7\nexec 8<&0; sleep 120 & "+harness.Fixture(t)+" <&8 & wait")
