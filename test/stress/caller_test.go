@@ -115,18 +115,18 @@ func (c *caller) abandon(s *server) {
 	defer cancel()
 	stop := time.AfterFunc(time.Duration(c.random.IntN(40))*time.Millisecond, func() {
 		if c.Version == harness.Legacy {
-			discard(c.Do(ctx, http.MethodPost, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":`+id+`}}`)) //nolint:bodyclose // discard does
+			discard(c.Do(ctx, http.MethodPost, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":`+id+`}}`))
 		}
 		cancel()
 	})
 	defer stop.Stop()
-	discard(c.Do(ctx, http.MethodPost, c.Frame(id, "tools/call", c.params(s, "progress", tag, 50)))) //nolint:bodyclose // discard does
+	discard(c.Do(ctx, http.MethodPost, c.Frame(id, "tools/call", c.params(s, "progress", tag, 50))))
 }
 
 // leave ends the session, and checks that all that the client heard was its own.
 func (c *caller) leave() {
 	if c.Version == harness.Legacy {
-		discard(c.Do(c.t.Context(), http.MethodDelete, "")) //nolint:bodyclose // discard does
+		discard(c.Do(c.t.Context(), http.MethodDelete, ""))
 	}
 	c.t.Cleanup(c.Transport.(*http.Transport).CloseIdleConnections)
 	assert.Empty(c.t, c.Heard(""), "replies that %s never asked for", c.name)

@@ -41,11 +41,13 @@ func (l *ledger) failed(message string) {
 	l.reasons[number.ReplaceAllString(message, "N")]++
 }
 
-// failures logs why calls have failed so far, and says how many did.
+// failures logs why calls have failed so far, and says how many did. It is no failure that a disabled server is refused.
 func (l *ledger) failures(t *testing.T) (total int) {
 	for _, reason := range slices.Sorted(maps.Keys(l.reasons)) {
 		t.Logf("%7d × %s", l.reasons[reason], reason)
-		total += l.reasons[reason]
+		if !strings.HasPrefix(reason, "unknown tool") {
+			total += l.reasons[reason]
+		}
 	}
 	return total
 }

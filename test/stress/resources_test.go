@@ -48,7 +48,7 @@ func (r *run) finish(t *testing.T) (held resources) {
 			return kindOf(d) == "server" || strings.Contains(d.Command, "fixture")
 		})
 	})
-	held.heapMB = r.liveHeap(t)
+	held.heapMB = r.liveHeap()
 	for still := 0; still < 10; still++ { // connections take a moment to close
 		time.Sleep(100 * time.Millisecond)
 		below := harness.Below(pid)
@@ -81,7 +81,7 @@ var (
 )
 
 // liveHeap makes garbage until the collector, which GODEBUG has made talkative, has run often enough to empty the pools too.
-func (r *run) liveHeap(t *testing.T) int {
+func (r *run) liveHeap() int {
 	const runs = 5
 	c, padding := r.proxy.Connect(&harness.Client{Version: harness.Modern}), `{"padding":"`+strings.Repeat("x", 100_000)+`"}`
 	defer c.Transport.(*http.Transport).CloseIdleConnections()
