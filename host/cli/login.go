@@ -99,9 +99,6 @@ func (a *app) login(ctx context.Context, store *oauth.Store, server *registry.Se
 		return err
 	}
 	defer login.Close()
-	if login.ListenErr != nil && !errors.Is(login.ListenErr, oauth.ErrNotLoopback) {
-		a.warnf("cannot listen for the browser's return: %v", login.ListenErr)
-	}
 	a.printf("Open this URL to authorize %q:", server.Name)
 	fmt.Fprintln(a.out, term.Line(login.URL)) // not redacted: it holds no secret, and must work as it is
 	if open {
@@ -111,15 +108,22 @@ func (a *app) login(ctx context.Context, store *oauth.Store, server *registry.Se
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	finish := term.Command("login", server.Name, "--code", "THAT ADDRESS")
+	elsewhere := errors.Is(login.ListenErr, oauth.ErrNotLoopback) // as the user chose, so no failure
 	switch attended := term.IsTerminal(a.stdin); {
 	case attended:
+		if login.ListenErr != nil && !elsewhere {
+			a.warnf("%v", login.ListenErr)
+		}
 		fmt.Fprintln(a.errOut, "Waiting for your approval. If the browser ends on a page that does not load, paste its address here.")
 		go a.finishWithPasted(ctx, store, server)
 	case login.ListenErr == nil:
 		fmt.Fprintf(a.errOut, "Waiting for the browser. If it cannot reach this machine, pass the address that it ends on to `%s`.\n", finish)
-	default:
+	case elsewhere:
 		a.printf("Not logged in yet: after you approve, pass the address that the browser ends on to `%s`.", finish)
 		return nil
+	default:
+		return fmt.Errorf("%w; free the port and try again, or approve at the URL above and pass the address that the browser ends on to `%s`",
+			login.ListenErr, finish)
 	}
 	return a.loggedIn(server, login.Wait(ctx, func(err error) { a.warnf("ignored a visit to the callback: %v", err) }))
 }

@@ -18,6 +18,8 @@ const (
 	LoginWait = 5 * time.Minute
 	// loginPoll is how often a waiting login looks for its end in another process.
 	loginPoll = 250 * time.Millisecond
+	// handOver is how long a login that has been replaced gets to notice that and give up its port.
+	handOver = 8 * loginPoll
 )
 
 // ErrNotLoopback is a [Login]'s ListenErr when the browser is sent somewhere that we cannot listen.
@@ -46,15 +48,21 @@ type browserReturn struct {
 }
 
 // listen takes the redirect address before the user is sent off, so that the fastest browser finds us there.
-func (l *Login) listen() {
+// It waits for a busy port as long as patience.
+func (l *Login) listen(ctx context.Context, patience time.Duration) {
 	address, _ := url.Parse(l.redirect) // checked by CheckLogin
 	if address.Scheme != "http" || !loopback(address) {
 		l.ListenErr = ErrNotLoopback
 		return
 	}
-	socket, err := net.Listen("tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "80")))
+	port := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "80"))
+	socket, err := net.Listen("tcp", port)
+	for limit := time.Now().Add(patience); err != nil && ctx.Err() == nil && time.Now().Before(limit); {
+		time.Sleep(loginPoll / 5)
+		socket, err = net.Listen("tcp", port)
+	}
 	if err != nil {
-		l.ListenErr = err
+		l.ListenErr = fmt.Errorf("cannot listen for the browser's return: %w", err)
 		return
 	}
 	l.returns = make(chan browserReturn)

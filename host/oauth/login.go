@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/oauth2"
 
@@ -92,7 +93,11 @@ func (s *Store) Begin(ctx context.Context, server *registry.Server) (*Login, err
 	as, verifier := identity{client, found}, oauth2.GenerateVerifier()
 	s.redactor.Add(verifier)
 	login.URL = f.authorizationURL(as, redirect, scope, login.state, verifier)
+	var patience time.Duration
 	_, err = s.update(ctx, server, func(e *entry) error {
+		if e.AuthorizationURL != "" {
+			patience = handOver
+		}
 		e.Verifier, e.AuthorizationURL, e.RedirectURL = verifier, login.URL, redirect
 		if login.replaces = e.accessToken(); e.Tokens == nil {
 			e.identity, e.notes = as, notes{}
@@ -104,7 +109,7 @@ func (s *Store) Begin(ctx context.Context, server *registry.Server) (*Login, err
 	if err != nil {
 		return nil, err
 	}
-	login.listen()
+	login.listen(ctx, patience)
 	return login, nil
 }
 

@@ -93,9 +93,30 @@ func TestBusyCallbackPort(t *testing.T) {
 	login := provider.Begin(t, home.Command("login", "docs"))
 	result := login.Wait()
 	assert.Contains(t, result.Stderr, busy.Addr().String()+": bind: address already in use")
-	assert.Contains(t, result.Stdout, "Not logged in yet")
+	assert.Contains(t, result.Stderr, "clawmcp login docs --code")
+	assert.Equal(t, 1, result.Exit)
 	home.OK("login", "docs", "--code", provider.Approve(t, login.URL))
 	home.OK("call", "docs.whoami")
+}
+
+func TestRedirectToAnotherMachineIsALoginInTwoSteps(t *testing.T) {
+	home, _ := setUp(t)
+	home.OK("configure", "docs", "--oauth-redirect-url", "https://app.test/callback")
+	login := provider.Begin(t, home.Command("login", "docs"))
+	result := login.Wait()
+	assert.Contains(t, result.Stdout, "Not logged in yet")
+	assert.Zero(t, result.Exit)
+	home.OK("login", "docs", "--code", provider.Code(t, login.URL))
+	home.OK("call", "docs.whoami")
+}
+
+func TestSecondLoginTakesThePortFromTheFirst(t *testing.T) {
+	home, _ := setUp(t)
+	first := provider.Begin(t, home.Command("login", "docs"))
+	provider.LogIn(t, home, "docs")
+	result := first.Wait()
+	assert.Contains(t, result.Stderr, "replaced this one")
+	assert.Equal(t, 1, result.Exit)
 }
 
 func TestAddressPastedAtTheTerminal(t *testing.T) {

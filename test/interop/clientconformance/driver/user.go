@@ -76,10 +76,7 @@ func (s scenario) authorize(u user, add []string) error {
 }
 
 func (u user) logIn() error {
-	output, err := u.run("login", "suite")
-	if err != nil {
-		return err
-	}
+	output, err := u.run("login", "suite") // fails either way, but prints a URL if only the port is at fault
 	for lines := bufio.NewScanner(strings.NewReader(output)); lines.Scan(); {
 		if request, err := http.NewRequest(http.MethodGet, lines.Text(), nil); err == nil && request.URL.Scheme == "http" {
 			response, err := http.DefaultTransport.RoundTrip(request)
@@ -91,5 +88,5 @@ func (u user) logIn() error {
 			return err
 		}
 	}
-	return errors.New("login printed no URL")
+	return errors.Join(err, errors.New("login printed no URL"))
 }
