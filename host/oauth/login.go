@@ -21,6 +21,8 @@ func CheckStored(server *registry.Server) error {
 	switch address := strings.ToLower(server.URL); {
 	case server.Command != "" || !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://"):
 		return cmp.Or(server.Err, errors.New("OAuth is only for servers with an http or https URL"))
+	case unsetIn(server, server.URL) != "":
+		return fmt.Errorf("a login belongs to the server's URL, which needs ${%s}; set that and try again", unsetIn(server, server.URL))
 	case server.OAuth != nil && server.OAuth.PerRequester:
 		return errors.New("it uses per-requester OAuth: each chat user logs in through OpenClaw, and only OpenClaw uses those logins")
 	}

@@ -155,6 +155,22 @@ func TestBrowserIsOpenedAndCtrlCKeepsTheLoginOpen(t *testing.T) {
 	home.OK("login", "docs", "--code", provider.Approve(t, login.URL))
 }
 
+func TestLogoutThatCannotFindTheLoginSaysSo(t *testing.T) {
+	home, p := setUp(t)
+	entry := p.Entry(t)
+	entry["url"] = p.URL + "?team=${TEAM}"
+	home.Servers(harness.Object{"docs": entry})
+	without := home.Env
+	home.Env = append(home.Env, "TEAM=red")
+	provider.LogIn(t, home, "docs")
+
+	home.Env = without
+	assert.Contains(t, home.Fail("logout", "docs"), "${TEAM}")
+	home.Env = append(home.Env, "TEAM=red")
+	home.OK("logout", "docs")
+	assert.Empty(t, provider.LoginFile(t, home))
+}
+
 func TestStepUp(t *testing.T) {
 	home, _ := setUp(t)
 	provider.LogIn(t, home, "docs")
