@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,9 +13,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
-
-// maxDocument bounds a metadata document; real ones are a few kilobytes.
-const maxDocument = 1 << 20
 
 // A discovery is what a server and its provider have published about themselves.
 type discovery struct {
@@ -156,13 +152,5 @@ func (f *flow) get(ctx context.Context, address string) (status int, body []byte
 	if err != nil {
 		return 0, nil, err
 	}
-	response, err := f.http.Do(request)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	if body, err = io.ReadAll(io.LimitReader(response.Body, maxDocument+1)); len(body) > maxDocument {
-		err = errors.New("the document is over 1 MiB")
-	}
-	return response.StatusCode, body, err
+	return f.send(request)
 }

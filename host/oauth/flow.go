@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -13,7 +14,11 @@ import (
 	"github.com/clawmcp/clawmcp/sdk"
 )
 
-const maxRedirects = 5
+const (
+	maxRedirects = 5
+	// maxAnswer bounds a metadata document or a grant; real ones are a few kilobytes.
+	maxAnswer = 1 << 20
+)
 
 // A flow makes the HTTP requests of one server's OAuth. As a RoundTripper it keeps the
 // server's own headers and TLS settings for the server's origin, on every hop of a redirect.
@@ -51,6 +56,19 @@ func (s *Store) newFlow(server *registry.Server) (*flow, error) {
 func (f *flow) close() {
 	f.own.CloseIdleConnections()
 	f.others.CloseIdleConnections()
+}
+
+// send makes a request and reads its whole answer.
+func (f *flow) send(request *http.Request) (status int, body []byte, err error) {
+	response, err := f.http.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	if body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer+1)); len(body) > maxAnswer {
+		err = errors.New("the answer is over 1 MiB")
+	}
+	return response.StatusCode, body, err
 }
 
 // RoundTrip implements [http.RoundTripper].

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"net/http"
 	"net/url"
 	"slices"
-	"time"
+	"strconv"
+	"strings"
 
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
+	"github.com/clawmcp/clawmcp/sdk/json5"
 )
 
 // A refusal is a provider's no, in its own words, or our own finding that asking is useless.
@@ -38,31 +40,79 @@ func (f *flow) grant(ctx context.Context, as identity, form url.Values) (*tokens
 		return nil, err
 	}
 	form.Set("resource", f.resource(as.Discovery))
-	// This package sends any grant with any parameter; oauth2.Config cannot put resource on a refresh.
-	exchange := clientcredentials.Config{ClientID: as.Client.ID, ClientSecret: as.Client.Secret, TokenURL: metadata.TokenURL, EndpointParams: form}
-	if settings := f.server.OAuth; settings.ClientID == as.Client.ID && unsetIn(f.server, settings.ClientSecret) == "" {
-		exchange.ClientSecret = cmp.Or(settings.ClientSecret, as.Client.Secret) // it may have been rotated
-	}
-	// The style is never left to the library, which would find it out by sending a single-use token twice.
-	exchange.AuthStyle = oauth2.AuthStyleInParams
-	switch authMethod(as.Client.AuthMethod, exchange.ClientSecret != "", metadata.AuthMethods) {
-	case secretBasic:
-		exchange.AuthStyle = oauth2.AuthStyleInHeader
-	case noSecret:
-		exchange.ClientSecret = ""
-	}
-	token, err := exchange.Token(context.WithValue(ctx, oauth2.HTTPClient, f.http))
+	request, err := f.tokenRequest(ctx, metadata, as.Client, form)
 	if err != nil {
-		return nil, f.grantError(metadata.TokenURL, err)
+		return nil, err
 	}
-	granted := &tokens{Access: token.AccessToken, Type: token.Type(), Refresh: token.RefreshToken}
-	granted.ID, _ = token.Extra("id_token").(string)
-	granted.Scope, _ = token.Extra("scope").(string)
-	if !token.Expiry.IsZero() {
-		granted.ExpiresIn = time.Until(token.Expiry).Round(time.Second).Seconds()
+	status, body, err := f.send(request)
+	if err != nil {
+		return nil, errors.New(f.store.quote("no token from "+metadata.TokenURL, withoutURL(err).Error()))
+	}
+	return f.readGrant(status, body)
+}
+
+// tokenRequest is the form with the client's proof, in the one way that the provider takes: a code or a refresh token can be sent only once.
+func (f *flow) tokenRequest(ctx context.Context, metadata *providerMetadata, c *client, form url.Values) (*http.Request, error) {
+	secret := c.Secret
+	if settings := f.server.OAuth; settings.ClientID == c.ID && unsetIn(f.server, settings.ClientSecret) == "" {
+		secret = cmp.Or(settings.ClientSecret, secret) // it may have been rotated
+	}
+	method := authMethod(c.AuthMethod, secret != "", metadata.AuthMethods)
+	if method != secretBasic {
+		form.Set("client_id", c.ID)
+	}
+	if method == secretPost {
+		form.Set("client_secret", secret)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, metadata.TokenURL, strings.NewReader(form.Encode()))
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if method == secretBasic {
+		request.SetBasicAuth(url.QueryEscape(c.ID), url.QueryEscape(secret))
+	}
+	return request, nil
+}
+
+// readGrant reads a token endpoint's answer. It forgives more than x/oauth2 does, such as a wrong
+// Content-Type or a lifetime with a fraction, because the token that paid for the answer is spent.
+func (f *flow) readGrant(status int, body []byte) (*tokens, error) {
+	field := fieldsOf(body)
+	granted := &tokens{
+		Access: field("access_token"), Refresh: field("refresh_token"), ID: field("id_token"),
+		Type: "Bearer", Scope: field("scope"),
 	}
 	f.store.redactor.Add(granted.Access, granted.Refresh, granted.ID)
+	switch code := field("error"); {
+	case code != "":
+		reason := f.store.quote(code, field("error_description"), field("error_uri"))
+		return nil, &refusal{status: status, code: code, text: "the provider refused (" + reason + ")"}
+	case status >= http.StatusMultipleChoices:
+		answer := fmt.Sprintf("the provider answered HTTP %d %s", status, http.StatusText(status))
+		return nil, &refusal{status: status, text: f.store.quote(answer, string(body))}
+	case granted.Access == "":
+		return nil, errors.New("the provider's answer has no access_token") // it is not quoted, as it may hold one under another name
+	}
+	if life, err := strconv.ParseFloat(field("expires_in"), 64); err == nil && life > 0 {
+		granted.ExpiresIn = min(life, math.MaxInt32)
+	}
 	return granted, nil
+}
+
+// fieldsOf gives the strings and numbers of a JSON object, or else the values of a form.
+func fieldsOf(body []byte) func(name string) string {
+	object, err := json5.Parse(body)
+	if err != nil {
+		form, _ := url.ParseQuery(strings.TrimSpace(string(body)))
+		return form.Get
+	}
+	return func(name string) string {
+		if value := object.Get(name); value.Is(json5.String) || value.Is(json5.Number) {
+			return value.Text
+		}
+		return ""
+	}
 }
 
 // tokenEndpoint returns the provider's metadata. OpenClaw also logs in to providers that
@@ -84,19 +134,6 @@ func (f *flow) resource(found *discovery) string {
 		return found.Resource.Resource
 	}
 	return origin(f.url) + f.url.EscapedPath()
-}
-
-func (f *flow) grantError(endpoint string, err error) error {
-	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
-	if !ok {
-		return errors.New(f.store.quote("no token from "+endpoint, withoutURL(err).Error()))
-	}
-	reason := f.store.quote(answer.ErrorCode, answer.ErrorDescription, answer.ErrorURI)
-	text := fmt.Sprintf("the provider refused (%s)", reason)
-	if reason == "" {
-		text = f.store.quote("the provider answered HTTP "+answer.Response.Status, string(answer.Body))
-	}
-	return &refusal{status: answer.Response.StatusCode, code: answer.ErrorCode, text: text}
 }
 
 // The ways in which a client proves itself at the token endpoint.

@@ -78,7 +78,7 @@ func (s *Store) refresh(ctx context.Context, server *registry.Server, e *entry) 
 	if err != nil {
 		return err
 	}
-	granted.Scope = cmp.Or(granted.Scope, e.Tokens.Scope)
+	granted.Scope, granted.Refresh = cmp.Or(granted.Scope, e.Tokens.Scope), cmp.Or(granted.Refresh, e.Tokens.Refresh)
 	e.Discovery = found
 	e.setTokens(granted)
 	return nil

@@ -146,8 +146,13 @@ func TestTokenResponses(t *testing.T) {
 		w.Header().Set("Content-Type", "application/x-www-form-urlencoded")
 		_, _ = w.Write([]byte("access_token=next&token_type=bearer&expires_in=600"))
 	}
+	text := func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write([]byte(`{"access_token":"next","token_type":"Bearer","expires_in":600}`))
+	}
 	for name, respond := range map[string]http.HandlerFunc{
 		"a form":             form,
+		"JSON called text":   text,
+		"a fraction":         answerWith(200, `{"access_token":"next","token_type":"Bearer","expires_in":599.998}`),
 		"a quoted lifetime":  answerWith(200, `{"access_token":"next","token_type":"Bearer","expires_in":"600"}`),
 		"nulls, and no type": answerWith(200, `{"access_token":"next","expires_in":600,"refresh_token":null,"scope":null,"id_token":null}`),
 		"scope as a list":    answerWith(200, `{"access_token":"next","expires_in":600,"scope":["read"]}`),
