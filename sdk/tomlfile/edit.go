@@ -96,10 +96,11 @@ func (d *document) joinMembers() {
 			last = s
 		}
 	}
+	at := d.inlineAt
 	if last.text.end > 0 && text != "" {
-		text += ", "
+		text, at = text+", ", len(d.text)-len(bytes.TrimLeft(d.text[at:], " ")) // cutting a member takes the blanks after it
 	}
-	d.put(span{d.inlineAt, d.inlineAt}, text)
+	d.put(span{at, at}, text)
 	if slices.ContainsFunc(d.splices, func(s splice) bool { return s.start == last.lines.end }) {
 		d.put(span{last.text.end, last.lines.end}, "")
 	}

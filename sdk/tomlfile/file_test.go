@@ -34,7 +34,7 @@ func TestEdit(t *testing.T) {
 		{"an inline entry is deleted", "[s]\na = { x = 1 } # gone\nb = { x = 2 }\n", "", "[s]\nb = { x = 2 }\n"},
 		{"comments around a deleted entry stay", "# top\n[s.\"a\"]\nx = [\n 1,\n]\n# inside\ny = 2\n# next\n[t]\n[s.a.env]\nK = 'v'\n", "", "# top\n# next\n[t]\n"},
 		{"a header in a string is text", "d = '''\n[s.a]\nx = 1\n'''\n", "", "d = '''\n[s.a]\nx = 1\n'''\n"},
-		{"an inline section grows", "s = { b = { x = 1 } }\n", `{"x":2}`, "s = {a = { x = 2 },  b = { x = 1 } }\n"},
+		{"an inline section grows", "s = { b = { x = 1 } }\n", `{"x":2}`, "s = { a = { x = 2 }, b = { x = 1 } }\n"},
 		{"an inline section loses its last member and the comma", "s = { b = {}, a.x = 1, a.y = 2 }\n", "", "s = { b = {} }\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) { assert.Equal(t, c.want, edit(t, c.text, change("a", c.value))) })
@@ -43,7 +43,7 @@ func TestEdit(t *testing.T) {
 
 var layouts = []string{
 	"", "\n", "# only a comment", "\uFEFFk = 1\n", "k = 1\r\n[t]\r\nx = 1", "k = 1\n\n\n", "s = {}\n", "s = {u = {x = 1}, v.x = 2}\n",
-	"[s]\nu = { x = 1 }\n", "s.u.x = 1\n[t]\n", "[s.u]\nx = 1\n\n[s.u.env]\nK = 'v'\n# end\n\n[[t]]\nx = 1\n[s.v]\n",
+	"s = { u = { x = 1 } } # c\n", "s = { }\n", "[s]\nu = { x = 1 }\n", "s.u.x = 1\n[t]\n", "[s.u]\nx = 1\n\n[s.u.env]\nK = 'v'\n# end\n\n[[t]]\nx = 1\n[s.v]\n",
 }
 
 func TestAddingAndDeletingGivesTheSameBytes(t *testing.T) {
