@@ -40,8 +40,13 @@ type Client struct {
 	// ToolNameLimit is the longest tool name that it takes from a server
 	// called "clawmcp". Zero means at least 64.
 	ToolNameLimit int
-	// Reexpands says that it also expands a $ in the value of a variable, which spoils some secrets.
-	Reexpands bool
+	// Spoils, if set, is a regular expression for the values of variables that
+	// it would alter on their way through Env or Headers. The host lets its
+	// proxy inherit such a variable instead.
+	Spoils string
+	// Withholds, with Spoils, is a regular expression for the NAME=value pairs
+	// that a server does not inherit. One that both match cannot reach a server.
+	Withholds string
 }
 
 // A Server is a registry entry in the terms that clients have in common. One

@@ -26,7 +26,10 @@ func (r remoteProjector) Describe(ctx context.Context) (Client, error) {
 	if err != nil {
 		return Client{}, err
 	}
-	return Client{Title: c.Title, Program: c.Program, Files: c.Files, Section: c.Section, ToolNameLimit: int(c.ToolNameLimit), Reexpands: c.Reexpands}, nil
+	return Client{
+		Title: c.Title, Program: c.Program, Files: c.Files, Section: c.Section, ToolNameLimit: int(c.ToolNameLimit),
+		Spoils: c.Spoils, Withholds: c.Withholds,
+	}, nil
 }
 
 func (r remoteProjector) Project(ctx context.Context, servers []Server) ([]Projection, error) {

@@ -20,7 +20,8 @@ type projectorServer struct {
 func (s projectorServer) Describe(ctx context.Context, _ *pb.DescribeClientRequest) (*pb.Client, error) {
 	c, err := s.projector.Describe(ctx)
 	return &pb.Client{
-		Title: c.Title, Program: c.Program, Files: c.Files, Section: c.Section, ToolNameLimit: int32(c.ToolNameLimit), Reexpands: c.Reexpands,
+		Title: c.Title, Program: c.Program, Files: c.Files, Section: c.Section, ToolNameLimit: int32(c.ToolNameLimit),
+		Spoils: c.Spoils, Withholds: c.Withholds,
 	}, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clawmcp/clawmcp/host/config"
 	"github.com/clawmcp/clawmcp/host/registry"
 	"github.com/clawmcp/clawmcp/sdk"
 	"github.com/clawmcp/clawmcp/sdk/json5"
@@ -105,6 +104,3 @@ func secretIn(entry *json5.Node) string {
 	}
 	return ""
 }
-
-// variablesOf names the variables that a server's entry refers to.
-func variablesOf(server *registry.Server) []string { return config.References(string(server.Authored)) }

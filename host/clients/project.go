@@ -1,9 +1,9 @@
 package clients
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -57,7 +57,10 @@ func (p *projection) items(ctx context.Context) (items []*item, err error) {
 	var served []*registry.Server
 	for _, server := range p.registry.Servers {
 		it := &item{Outcome: Outcome{Name: server.Name}, source: server}
-		if it.Action, it.Detail = p.leftOut(server); it.Action == "" {
+		if it.Action, it.Detail = p.leftOut(server); it.Action == "" && p.ViaProxy {
+			it.Action, it.Detail = p.beyondProxy(server)
+		}
+		if it.Action == "" {
 			served = append(served, server)
 			if p.ViaProxy {
 				continue
@@ -104,8 +107,8 @@ func (p *projection) prepare(it *item) {
 			it.notef("env.%s is blocked and left out; hand it on with --pass-env", key)
 		}
 	}
-	p.checkVariables(it, it.source)
-	if reason := p.needsProxy(it.source); reason != "" {
+	p.noteUnset(it, it.source)
+	if reason := cmp.Or(p.needsProxy(it.source), p.wouldSpoil(it.server)); reason != "" {
 		p.wrap(it, reason)
 	}
 }
@@ -125,19 +128,6 @@ func (p *projection) approval(it *item, mode string) string {
 		return ""
 	}
 	return mode
-}
-
-// checkVariables warns of those that would not reach the server as they are.
-func (p *projection) checkVariables(it *item, server *registry.Server) {
-	for _, name := range server.Unset {
-		it.notef("%s is not set here; set it where %s starts", name, p.Title)
-	}
-	for _, name := range p.passed(server) {
-		if p.Reexpands && strings.Contains(os.Getenv(name), "$") {
-			it.notef("the value of %s holds a $, which %s would expand; move it to %s, where the proxy reads it",
-				name, p.Title, dotenv(p.registry.Config.Paths))
-		}
-	}
 }
 
 // failDuplicates fails a renamed server whose new name another has.

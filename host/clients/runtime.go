@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 
 	"github.com/clawmcp/clawmcp/host/clients/sources"
 	"github.com/clawmcp/clawmcp/sdk"
@@ -26,6 +27,7 @@ type runtime struct {
 	name string
 	sdk.Client
 	sdk.Projector
+	spoils, withholds *regexp.Regexp // nil where the client has none
 }
 
 func (p Projectors) open(ctx context.Context, name string) (*runtime, error) {
@@ -34,10 +36,28 @@ func (p Projectors) open(ctx context.Context, name string) (*runtime, error) {
 		return nil, err
 	}
 	client, err := projector.Describe(ctx)
-	if err == nil && (client.Title == "" || client.Section == "" || len(client.Files) == 0) {
-		err = fmt.Errorf("the projection plugin %q gives no title, section or file for its client", name)
+	if err != nil {
+		return nil, err
 	}
-	return &runtime{name, client, projector}, err
+	r := &runtime{name: name, Client: client, Projector: projector}
+	if client.Title == "" || client.Section == "" || len(client.Files) == 0 {
+		return nil, r.faultf("gives no title, section or file for its client")
+	}
+	if r.spoils, err = r.compile(client.Spoils); err == nil {
+		r.withholds, err = r.compile(client.Withholds)
+	}
+	return r, err
+}
+
+func (r *runtime) compile(pattern string) (*regexp.Regexp, error) {
+	if pattern == "" {
+		return nil, nil
+	}
+	compiled, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, r.faultf("gives a bad pattern (%v)", err)
+	}
+	return compiled, nil
 }
 
 // installed reports whether there is a sign of the client, whose file would be at path.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -44,10 +43,11 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-func dotenv(paths config.Paths) string { return filepath.Join(paths.State, ".env") }
-
 // wrap puts the proxy in the place of an item's server.
 func (p *projection) wrap(it *item, reason string) {
+	if it.Action, it.Detail = p.beyondProxy(it.source); it.Action != "" {
+		return
+	}
 	proxy := p.proxyFor([]*registry.Server{it.source}, "--server", sdk.EscapeVariables(it.source.Name), "--no-prefix")
 	proxy.Name, proxy.Parallel, proxy.Approval = it.Name, it.server.Parallel, it.server.Approval
 	it.server, it.Proxy = proxy, reason
@@ -65,7 +65,7 @@ func (p *projection) everything(servers []*registry.Server) *item {
 	it := &item{Outcome: Outcome{Name: ownName, Proxy: "one entry serves every server"}, server: p.proxyFor(servers, flags...)}
 	it.server.Name = ownName
 	for _, server := range servers {
-		p.checkVariables(it, server)
+		p.noteUnset(it, server)
 		if mode := p.approval(it, server.Codex.ApprovalMode); mode == "prompt" && it.server.Approval == "" {
 			it.server.Approval = mode
 			it.notef("%s has the approval mode \"prompt\", which now holds for every server of this entry", server.Name)
@@ -90,7 +90,7 @@ func (p *projection) proxyFor(servers []*registry.Server, flags ...string) sdk.S
 	}
 	connect, request, chosen := registry.DefaultConnectTimeout, registry.DefaultRequestTimeout, false
 	for _, server := range servers {
-		proxy.PassEnv = append(proxy.PassEnv, p.passed(server)...)
+		proxy.PassEnv = append(proxy.PassEnv, slices.DeleteFunc(p.passed(server), p.spoilt)...)
 		if server.Remote() {
 			proxy.PassEnv = append(proxy.PassEnv, networkEnv...)
 		}
@@ -103,9 +103,4 @@ func (p *projection) proxyFor(servers []*registry.Server, flags ...string) sdk.S
 		proxy.RequestTimeout = request + proxy.ConnectTimeout // a call may have to start its server first
 	}
 	return proxy
-}
-
-// passed names the variables that a server needs from the client's environment.
-func (p *projection) passed(server *registry.Server) []string {
-	return append(slices.DeleteFunc(variablesOf(server), p.registry.Config.Stored), server.PassEnv...)
 }

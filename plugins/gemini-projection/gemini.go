@@ -17,6 +17,15 @@ import (
 // defaultTimeout is that of an entry without one. The one key bounds both connecting and calls.
 const defaultTimeout = 10 * time.Minute
 
+// reexpanded matches what Gemini acts on when it expands env and headers a second time, with the variables' values in place.
+const reexpanded = `\$[A-Za-z_]|\$\{[^{}]+\}|\\\$`
+
+// withheld matches the variables that Gemini takes for secrets, by name or by a URL's password.
+// Its other tests of a value are for formats of token that have no $.
+const withheld = `(?i)^[^=]*(TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT)[^=]*=` +
+	`|^(CLIENT_ID|DB_URI|CONNECTION_STRING|DATABASE_URL|SLACK_WEBHOOK_URL)=` +
+	`|(https?|ftp|smtp)://[^:\s]+:[^@\s]+@`
+
 // New returns the projection.
 func New() sdk.Projector { return projector{sdk.JSONFile{Section: "mcpServers"}} }
 
@@ -30,7 +39,8 @@ func (p projector) Describe(context.Context) (sdk.Client, error) {
 		Section: p.Section,
 		// Gemini cuts the middle out of a name over 63 characters.
 		ToolNameLimit: 63 - len("mcp_clawmcp_"),
-		Reexpands:     true,
+		Spoils:        reexpanded,
+		Withholds:     withheld,
 	}, nil
 }
 

@@ -150,7 +150,7 @@ func TestAProxyEntryGetsItsVariablesAndItsTime(t *testing.T) {
 		"url": "https://a.test/${PLACE}", "sslVerify": false, "headers": object{"A": "${TOKEN}${STORED}"}, "requestTimeoutMs": 900_000, "connectionTimeoutMs": 100_000,
 	}})
 	home.Write(".openclaw/.env", "STORED=x\n")
-	home.Env = append(home.Env, "TOKEN=a$b")
+	home.Env = append(home.Env, "TOKEN=ab")
 	paths := object{"OPENCLAW_CONFIG_PATH": home.Path(harness.ConfigFile), "OPENCLAW_STATE_DIR": home.Path(".openclaw")}
 	result := home.Run("export", "claude")
 	assert.Equal(t, paths, entriesIn(t, "claude", result.Stdout)["s"]["env"])
@@ -165,7 +165,30 @@ func TestAProxyEntryGetsItsVariablesAndItsTime(t *testing.T) {
 	paths["PLACE"], paths["TOKEN"] = "${PLACE}", "${TOKEN}"
 	assert.Subset(t, entriesIn(t, "gemini", result.Stdout)["s"]["env"], paths)
 	assert.NotContains(t, result.Stdout, "STORED", "the proxy reads that itself")
-	assert.Contains(t, result.Stderr, "the value of TOKEN holds a $")
+}
+
+func TestAValueThatGeminiWouldExpandAgain(t *testing.T) {
+	home := newHome(t, object{
+		"inherited": object{"command": "c", "env": object{"A": "${PHRASE}", "B": "${PLAIN}"}},
+		"withheld":  object{"url": "https://a.test", "headers": object{"Authorization": "Bearer ${TOKEN}"}},
+		"argument":  object{"command": "c", "args": []string{"${TOKEN}"}},
+		"harmless":  object{"command": "c", "env": object{"A": "${PRICE}"}},
+	})
+	home.Env = append(home.Env, "PHRASE=pa$word", "TOKEN=to$ken", "PLAIN=p", "PRICE=$5")
+	got := outcomes(t, home, 1, "sync", "gemini")
+	assert.Contains(t, got["inherited"].Proxy, "PHRASE")
+	assert.Equal(t, "failed", got["withheld"].Action)
+	assert.Contains(t, got["withheld"].Detail, home.Path(".openclaw/.env"))
+	entries := synced(t, home, "gemini")
+	assert.NotContains(t, entries, "withheld")
+	assert.NotContains(t, entries["inherited"]["env"], "PHRASE")
+	assert.Contains(t, entries["inherited"]["env"], "PLAIN")
+	assert.Equal(t, []any{"c", "c"}, []any{entries["argument"]["command"], entries["harmless"]["command"]})
+
+	assert.Equal(t, "failed", outcomes(t, home, 1, "sync", "gemini", "--via-proxy", "--dry-run")["withheld"].Action)
+	home.OK("sync", "claude", "codex")
+	home.Write(".openclaw/.env", "TOKEN='to$ken'\n")
+	assert.NotEmpty(t, outcomes(t, home, 0, "sync", "gemini")["withheld"].Proxy)
 }
 
 func TestTheToolPolicyIsNotEscaped(t *testing.T) {

@@ -64,14 +64,14 @@ func (d *desk) saveEveryKind() view {
 	require.NoError(d.t, err)
 	mutual := &tls.Config{Certificates: []tls.Certificate{pair}, ClientCAs: clients, ClientAuth: tls.RequireAndVerifyClientCert}
 
-	d.Env = append(d.Env, "TEST_TOKEN="+token, "NODE_EXTRA_CA_CERTS="+ca.CertFile)
+	d.Env = append(d.Env, "TEST_TOKEN="+token, "PHRASE=open$esame", "NODE_EXTRA_CA_CERTS="+ca.CertFile)
 	bearer, plain := object{"Authorization": "Bearer ${TEST_TOKEN}"}, d.serve(sdkServer(false), nil)
 	// The server starts only in the right folder and with the right values.
-	d.Write("folder/start", `[ "$PORT $WORD" = '8080 pa$word' ] && exec "$1"`)
+	d.Write("folder/start", `[ "$PORT $WORD $SAID" = '8080 pa$word open$esame' ] && exec "$1"`)
 	d.Servers(object{
 		"local": object{
 			"command": "sh", "args": []string{"start", harness.Tool(d.t, "mcp-server-memory")}, "cwd": d.Path("folder"),
-			"env": object{"PORT": 8080, "WORD": "pa$word"},
+			"env": object{"PORT": 8080, "WORD": "pa$word", "SAID": "${PHRASE}"},
 		},
 		"sse":   object{"url": d.serve(sdkServer(true), nil), "headers": bearer},
 		"http":  object{"url": plain, "transport": "streamable-http", "headers": bearer, "requestTimeoutMs": 90_000},

@@ -64,7 +64,10 @@ type Client struct {
 	Files         []string               `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
 	Section       string                 `protobuf:"bytes,4,opt,name=section,proto3" json:"section,omitempty"`
 	ToolNameLimit int32                  `protobuf:"varint,5,opt,name=tool_name_limit,json=toolNameLimit,proto3" json:"tool_name_limit,omitempty"`
-	Reexpands     bool                   `protobuf:"varint,6,opt,name=reexpands,proto3" json:"reexpands,omitempty"`
+	// Regular expressions in RE2 syntax: for values that the client would alter on their way through
+	// env or headers, and for the NAME=value pairs that a server does not inherit from it.
+	Spoils        string `protobuf:"bytes,6,opt,name=spoils,proto3" json:"spoils,omitempty"`
+	Withholds     string `protobuf:"bytes,7,opt,name=withholds,proto3" json:"withholds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -134,11 +137,18 @@ func (x *Client) GetToolNameLimit() int32 {
 	return 0
 }
 
-func (x *Client) GetReexpands() bool {
+func (x *Client) GetSpoils() string {
 	if x != nil {
-		return x.Reexpands
+		return x.Spoils
 	}
-	return false
+	return ""
+}
+
+func (x *Client) GetWithholds() string {
+	if x != nil {
+		return x.Withholds
+	}
+	return ""
 }
 
 type ProjectRequest struct {
@@ -651,14 +661,15 @@ var File_clawmcp_plugin_v1_projection_proto protoreflect.FileDescriptor
 const file_clawmcp_plugin_v1_projection_proto_rawDesc = "" +
 	"\n" +
 	"\"clawmcp/plugin/v1/projection.proto\x12\x11clawmcp.plugin.v1\"\x17\n" +
-	"\x15DescribeClientRequest\"\xae\x01\n" +
+	"\x15DescribeClientRequest\"\xc6\x01\n" +
 	"\x06Client\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x18\n" +
 	"\aprogram\x18\x02 \x01(\tR\aprogram\x12\x14\n" +
 	"\x05files\x18\x03 \x03(\tR\x05files\x12\x18\n" +
 	"\asection\x18\x04 \x01(\tR\asection\x12&\n" +
-	"\x0ftool_name_limit\x18\x05 \x01(\x05R\rtoolNameLimit\x12\x1c\n" +
-	"\treexpands\x18\x06 \x01(\bR\treexpands\"E\n" +
+	"\x0ftool_name_limit\x18\x05 \x01(\x05R\rtoolNameLimit\x12\x16\n" +
+	"\x06spoils\x18\x06 \x01(\tR\x06spoils\x12\x1c\n" +
+	"\twithholds\x18\a \x01(\tR\twithholds\"E\n" +
 	"\x0eProjectRequest\x123\n" +
 	"\aservers\x18\x01 \x03(\v2\x19.clawmcp.plugin.v1.ServerR\aservers\"\xf1\x04\n" +
 	"\x06Server\x12\x12\n" +
