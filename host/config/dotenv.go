@@ -63,9 +63,8 @@ func dotenvName(line string) (name string, end int) {
 func dotenvValue(text string) (value, rest string) {
 	text = strings.TrimLeft(text, " \t")
 	end := quotedLen(text)
-	after, rest := cutDotenvLine(text[end:])
-	if value = text[:end]; end == 0 || after != "" {
-		value, rest = cutDotenvLine(text)
+	if value, rest = cutDotenvLine(text[end:]); end > 0 {
+		value = text[:end]
 	}
 	if strings.HasPrefix(value, `"`) {
 		value = strings.ReplaceAll(strings.ReplaceAll(value, `\n`, "\n"), `\r`, "\r")
@@ -85,12 +84,19 @@ func cutDotenvLine(text string) (line, rest string) {
 
 func isQuote(c byte) bool { return c == '"' || c == '\'' || c == '`' }
 
-// quotedLen measures the quoted string that text starts with, or returns 0.
-func quotedLen(text string) int {
+// quotedLen measures the quoted string that text starts with, or returns 0. Only a comment may follow it on its line.
+// A quote after a backslash closes it if no later one does, as in "C:\dir\".
+func quotedLen(text string) (length int) {
 	for i := 1; i < len(text) && isQuote(text[0]); i++ {
-		if text[i] == text[0] && text[i-1] != '\\' {
-			return i + 1
+		if text[i] != text[0] {
+			continue
+		}
+		if after := strings.TrimLeft(text[i+1:], " \t"); after == "" || after[0] == '\n' || after[0] == '#' {
+			length = i + 1
+		}
+		if text[i-1] != '\\' {
+			break
 		}
 	}
-	return 0
+	return length
 }

@@ -12,7 +12,7 @@ import (
 
 // FuzzVariables covers the two places where variables are text: a .env file, and the references in a value.
 func FuzzVariables(f *testing.F) {
-	for _, text := range []string{"a${X}$${Y}$$${Z_1}${y}${}${", "export A = 'b\n#c' # d\nB: \"e\\n\"\nC=`", `pa$$word\`} {
+	for _, text := range []string{"a${X}$${Y}$$${Z_1}${y}${}${", "export A = 'b\n#c' # d\nB: \"e\\n\"\nC=`", `pa$$#word\`} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -53,8 +53,7 @@ func checkDotenv(t *testing.T, text string) {
 
 	// The text, written as a value in each way that can hold it, reads back and leaves its neighbours alone.
 	for quote, special := range map[string]string{"": "'\"`#\n", "'": "'", "`": "`", `"`: `"\`} {
-		if strings.ContainsAny(text, special) || quote == "" && text != strings.TrimSpace(text) ||
-			strings.HasSuffix(text, `\`) && strings.Contains(text, "\n") {
+		if strings.ContainsAny(text, special) || quote == "" && text != strings.TrimSpace(text) {
 			continue
 		}
 		require.Equal(t, map[string]string{"A": "a", "B": text, "C": "c"}, read("A=a\nexport B="+quote+text+quote+"\nC=c # note\n"))

@@ -66,7 +66,7 @@ func TestJSON5ReadsAsInOpenClaw(t *testing.T) {
 func TestDotenvReadsAsInOpenClaw(t *testing.T) {
 	values := []string{
 		"", "plain", "a b", "a=b", "pa$$word$HOME", "a#b", "a # note", "'a#b'", `"a#b" # note`, `"a\nb"`, `'a\nb'`, "\"a\nb\"", "`it's \"x\"`",
-		`"a\"b"`, `{"a": "b"}`, `"a" b`, `it's`, `C:\dir\`, `"C:\dir\"`, `" a "`, `""`, "é", "https://x.test/?a=b&c",
+		`"a\"b"`, `{"a": "b"}`, `"a" b`, `it's`, `C:\dir\`, `"C:\dir\"`, `'a#b\'`, `"a\" # b"`, `" a "`, `""`, "é", "https://x.test/?a=b&c",
 	}
 	var texts []string
 	for _, value := range values {
