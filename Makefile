@@ -1,10 +1,13 @@
 CLAWMCP_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/clawmcp-tools
 export CLAWMCP_TOOLS
 
-.PHONY: build demo test tools interop lint bench stress stress-short fuzz proto
+.PHONY: build dist demo test tools interop lint bench stress stress-short fuzz proto
 
 build: ## ./clawmcp
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o clawmcp ./cmd/clawmcp
+
+dist: ## archives and checksums in dist/, for PLATFORMS such as 'linux/arm64 windows/amd64' or else all, as VERSION or else the git tag
+	go run ./tools/dist -version '$(VERSION)' $(PLATFORMS)
 
 demo: export OPENCLAW_STATE_DIR = $(CURDIR)/build/demo
 demo: export OPENCLAW_CONFIG_PATH = $(CURDIR)/build/demo/openclaw.json
@@ -45,7 +48,7 @@ fuzz: ## every fuzz target, or those under PACKAGES, for FUZZTIME each
 	@for file in $$(grep -rl --include='*_test.go' '^func Fuzz' $(or $(PACKAGES),cmd host plugins sdk)); do \
 		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9]*\).*/\1/p' $$file); do \
 			echo "$$file: $$target"; \
-			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(or $(FUZZTIME),15s) -fuzzminimizetime 5s ./$$(dirname $$file) || failed="$$failed $$file"; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(or $(FUZZTIME),15s) -fuzzminimizetime 1s ./$$(dirname $$file) || failed="$$failed $$file"; \
 		done; \
 	done; test -z "$$failed" || { echo "findings in:$$failed"; exit 1; }
 

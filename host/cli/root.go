@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -106,14 +105,6 @@ func withoutMCPWord(args []string) []string {
 		}
 	}
 	return append([]string{}, args...) // never nil, which cobra reads as os.Args
-}
-
-// Version is the module's version as the Go toolchain stamped it.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return strings.TrimPrefix(info.Main.Version, "v")
-	}
-	return "devel"
 }
 
 // takes checks the number of arguments, and answers a wrong one with the command's usage.
