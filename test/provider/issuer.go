@@ -104,6 +104,9 @@ func (p *Provider) token(w http.ResponseWriter, r *http.Request) {
 		id, secret = form.Get("client_id"), form.Get("client_secret")
 	}
 	id, _ = url.QueryUnescape(id)
+	if basic {
+		secret, _ = url.QueryUnescape(secret) // RFC 6749, 2.3.1
+	}
 	if c, known := p.clients[id]; !known || c.secret != secret {
 		Refuse(http.StatusUnauthorized, "invalid_client", "unknown client or wrong secret")(w, r)
 		return
