@@ -33,8 +33,13 @@ func (c *Catalog) Follow(paths config.Paths, plan func(*registry.Registry) (Plan
 		}
 		c.Apply(next)
 	}
-	mark, _ := os.ReadFile(reloadMark(paths)) // there may be none
 	c.running.Go(func() { config.Watch(c.ctx, paths, apply) })
+	c.FollowReloads(paths)
+}
+
+// FollowReloads is [Catalog.Follow] for a caller that applies the config itself.
+func (c *Catalog) FollowReloads(paths config.Paths) {
+	mark, _ := os.ReadFile(reloadMark(paths)) // there may be none
 	c.running.Go(func() { c.followReloads(c.ctx, reloadMark(paths), mark) })
 }
 

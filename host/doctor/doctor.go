@@ -13,6 +13,9 @@ import (
 	"github.com/clawmcp/clawmcp/host/term"
 )
 
+// Disabled is the message about a server that is switched off.
+const Disabled = "server is disabled"
+
 // A Check looks at something other than one server, such as the Gateway or a
 // client's file. An [Error] among its findings fails the report, so a part that users can do without gets warnings.
 type Check func(context.Context) []Finding
@@ -51,7 +54,7 @@ func (d *Doctor) Examine(ctx context.Context, servers []*registry.Server) (*Repo
 func (d *Doctor) check(s *registry.Server) []Finding {
 	cfg := d.Registry.Config
 	if !s.Enabled {
-		disabled := found(Warning, term.Command("configure", s.Name, "--enable"), "server is disabled")
+		disabled := found(Warning, term.Command("configure", s.Name, "--enable"), Disabled)
 		return slices.Concat([]Finding{disabled}, invalid(s, Warning), literalSecrets(cfg, s), emptyFilter(s), oldSpellings(s))
 	}
 	var reach []Finding

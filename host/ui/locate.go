@@ -3,7 +3,6 @@ package ui
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -50,9 +49,9 @@ func (s *Server) locate(text string, typed *json5.Node, err error) *textError {
 	}
 	if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok && typed == nil {
 		add(syntax.Line, syntax.Reason)
-	} else if invalid, ok := errors.AsType[*registry.InvalidError](err); ok {
+	} else if invalid, ok := errors.AsType[*registry.InvalidError](err); ok && typed != nil {
 		for _, issue := range invalid.Issues[:min(len(invalid.Issues), maxProblems)] {
-			add(lineAt(text, nodeAt(typed, strings.TrimPrefix(issue.Path, "mcp")).Start), issue.String())
+			add(lineAt(text, nodeAt(typed, issue.Path).Start), issue.String())
 		}
 	} else {
 		line := 0
@@ -66,25 +65,13 @@ func (s *Server) locate(text string, typed *json5.Node, err error) *textError {
 	return located
 }
 
-// nodeAt follows a path such as .servers.a.args.0 as far as it leads. Keys may hold dots, so the longest that fits wins.
-func nodeAt(n *json5.Node, path string) *json5.Node {
-	var next *json5.Node
-	rest := path
-	try := func(key string, value *json5.Node) {
-		if after, ok := strings.CutPrefix(path, "."+key); ok && (after == "" || after[0] == '.') && len(after) < len(rest) {
-			next, rest = value, after
-		}
+// nodeAt follows a key such as mcp.servers.docs.args.0 as far as it leads.
+func nodeAt(section *json5.Node, key string) *json5.Node {
+	path, _ := registry.ParseKey(key) // one that cannot be read stands for the whole section
+	for registry.Get(section, path) == nil {
+		path = path[:len(path)-1]
 	}
-	for _, m := range n.Members {
-		try(m.Key, m.Value)
-	}
-	for i, item := range n.Items {
-		try(strconv.Itoa(i), item)
-	}
-	if next == nil {
-		return n
-	}
-	return nodeAt(next, rest)
+	return registry.Get(section, path)
 }
 
 func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }

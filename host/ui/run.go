@@ -159,4 +159,6 @@ func (s *Server) result(returned frame.Object, elapsed time.Duration) *result {
 }
 
 // safeJSON is indented here, since a browser would round its large numbers.
-func (s *Server) safeJSON(raw []byte) string { return indented(frame.MapStrings(raw, s.redactor.String)) }
+func (s *Server) safeJSON(raw []byte) string {
+	return indented(frame.MapStrings(raw, s.redactor.String))
+}

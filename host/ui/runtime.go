@@ -30,15 +30,15 @@ func newRuntime(options catalog.Options) *runtime {
 }
 
 // plan offers every usable server. As for `clawmcp call`, the agents' tool policy does not bind the operator.
-func plan(reg *registry.Registry) (catalog.Plan, error) {
+func plan(reg *registry.Registry) catalog.Plan {
 	p, _ := catalog.Settings(reg) // a setting of the wrong type keeps its default, and the page shows the fault
 	p.Entries = catalog.Entries(slices.DeleteFunc(catalog.Enabled(reg), func(server *registry.Server) bool { return server.Err != nil }))
-	return p, nil
+	return p
 }
 
 // apply reconnects when Apps go on or off, since a server hears of them only as it connects.
 func (r *runtime) apply(reg *registry.Registry) {
-	p, _ := plan(reg)
+	p := plan(reg)
 	r.catalog.Apply(p)
 	r.mu.Lock()
 	defer r.mu.Unlock()

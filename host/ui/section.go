@@ -119,22 +119,29 @@ type mergeRequest struct {
 	Text string `json:"text"`
 }
 
+type merged struct {
+	section
+	// Base is the newer section's own text.
+	Base string `json:"base"`
+}
+
 // mergeSection makes the user's changes in the newer section, for them to look over. It saves nothing.
-func (s *Server) mergeSection(_ context.Context, in mergeRequest) (section, error) {
+func (s *Server) mergeSection(_ context.Context, in mergeRequest) (merged, error) {
 	typed, err := parseSection(in.Text)
 	if err != nil {
-		return section{}, s.locate(in.Text, nil, err)
+		return merged{}, s.locate(in.Text, nil, err)
 	}
 	base, err := parseSection(in.Base)
 	if err != nil {
-		return section{}, err
+		return merged{}, err
 	}
 	reg, err := s.load()
 	if err != nil {
-		return section{}, err
+		return merged{}, err
 	}
-	merged, err := merge(base, typed, shownSection(reg))
-	return s.sectionOf(reg, merged), err
+	newer := shownSection(reg)
+	both, err := merge(base, typed, newer)
+	return merged{s.sectionOf(reg, both), s.sectionOf(reg, newer).Text}, err
 }
 
 type publishRequest struct {

@@ -124,9 +124,6 @@ func (s *Server) row(server *registry.Server, report *doctor.ServerReport) row {
 	if server.Err == nil {
 		r.Launch = s.safe(server.Launch())
 	}
-	if !server.Enabled { // the switch says so
-		r.Findings = r.Findings[1:]
-	}
 	if oauth.CheckLogin(server) == nil {
 		r.Login, r.Commands = oauth.Unauthenticated, append(r.Commands, term.Command("login", server.Name))
 		if status, err := s.options.Doctor.Logins.Status(server); err == nil { // or else it is a finding
@@ -149,9 +146,11 @@ func auth(server *registry.Server) string {
 }
 
 func findings(found []doctor.Finding) []finding {
-	all := make([]finding, len(found))
-	for i, f := range found {
-		all[i] = finding{f, f.Repairs()}
+	var all []finding
+	for _, f := range found {
+		if f.Message != doctor.Disabled { // its switch says so
+			all = append(all, finding{f, f.Repairs()})
+		}
 	}
 	return all
 }

@@ -18,12 +18,14 @@ type tool struct {
 	Description string `json:"description"`
 	Allowed     bool   `json:"allowed"`
 	// Barrier is the pattern that keeps the tool from being ticked.
-	Barrier     string      `json:"barrier,omitempty"`
-	ReadOnly    bool        `json:"readOnly,omitzero"`
-	Destructive bool        `json:"destructive,omitzero"`
-	AppOnly     bool        `json:"appOnly,omitzero"`
-	HasApp      bool        `json:"hasApp,omitzero"`
-	Parameters  []parameter `json:"parameters"`
+	Barrier     string `json:"barrier,omitempty"`
+	ReadOnly    bool   `json:"readOnly,omitzero"`
+	Destructive bool   `json:"destructive,omitzero"`
+	AppOnly     bool   `json:"appOnly,omitzero"`
+	HasApp      bool   `json:"hasApp,omitzero"`
+	// Added marks one of ours, which stands for the server's resources or prompts.
+	Added      bool        `json:"added,omitzero"`
+	Parameters []parameter `json:"parameters"`
 }
 
 // A parameter is a field of a tool's form. Choices and Default are text to type in it.
@@ -55,7 +57,8 @@ func (s *Server) describe(t *catalog.Tool, filter registry.Filter) tool {
 	described := tool{
 		Name: t.Own, Label: s.safe(t.Own), Description: s.safe(cmp.Or(t.Definition.String("description"), t.Definition.String("title"))),
 		Allowed: filter.Allows(t.Own), Barrier: s.safe(filter.Barrier(t.Own)),
-		ReadOnly: hints.Bool("readOnlyHint"), Destructive: hints.Bool("destructiveHint"), AppOnly: !t.ForModel, HasApp: appURI(t) != "",
+		ReadOnly: hints.Bool("readOnlyHint"), Destructive: hints.Bool("destructiveHint"),
+		AppOnly: !t.ForModel, HasApp: appURI(t) != "", Added: t.IsUtility(),
 	}
 	for _, p := range schema.Parameters(t.Definition.Object("inputSchema")) {
 		field := parameter{Name: p.Name, Description: s.safe(p.Description), Required: p.Required, Types: p.Types, Default: s.safe(typedForm(p.Default))}

@@ -107,7 +107,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var watching sync.WaitGroup
 	paths := s.options.Editor.Paths
-	s.runtime.catalog.Follow(paths, plan) // for `clawmcp reload`
+	s.runtime.catalog.FollowReloads(paths)
 	watching.Go(func() {
 		config.Watch(ctx, paths, func(*config.Config, error) {
 			_, _ = s.load() // the page shows the error

@@ -22,7 +22,7 @@ export function highlight(line) {
 
 /** @param {string} label @param {() => void} edited */
 export function codeEditor(label, edited) {
-  const input = el("textarea", "", { ariaLabel: label, wrap: "off", spellcheck: false, autocapitalize: "off" });
+  const input = el("textarea", "", { ariaLabel: label, readOnly: true, wrap: "off", spellcheck: false, autocapitalize: "off" });
   const paint = el("div", "paint", { ariaHidden: "true" });
   let lines = [""];
   /** @type {Problem[]} */
@@ -67,7 +67,7 @@ export function codeEditor(label, edited) {
     set text(text) {
       const { selectionStart, scrollTop } = input;
       input.value = text;
-      Object.assign(input, { selectionStart, selectionEnd: selectionStart, scrollTop });
+      Object.assign(input, { readOnly: false, selectionStart, selectionEnd: selectionStart, scrollTop });
       read();
     },
     /** @param {Problem[]} found */

@@ -54,14 +54,14 @@ function headParts(server) {
 async function logOut(server) {
   forgetProbe(server.name);
   await change("oauth/logout", { server: server.name });
-  toast(`Logged out of ${server.label}.`);
+  toast(`Logged out of “${server.label}”.`);
 }
 
 /** @param {Row} server */
 async function remove(server) {
   const loses = `Its entry${server.login === "authorized" ? " and its login are" : " is"} deleted. To keep it for later, switch it off instead.`;
-  if (!(await confirmed(`Remove ${server.label}?`, "Remove", el("p", "", {}, loses)))) return;
+  if (!(await confirmed(`Remove the server “${server.label}”?`, "Remove", el("p", "", {}, loses)))) return;
   await change("server/remove", { server: server.name });
   location.hash = "#/";
-  toast(`Removed ${server.label}.`);
+  toast(`Removed “${server.label}”.`);
 }

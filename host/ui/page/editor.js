@@ -60,7 +60,9 @@ function update() {
 /** Takes up the newer section, unless the user has typed meanwhile. */
 async function follow() {
   const section = await call("section/read");
-  if (!unsaved()) show(section);
+  if (unsaved()) return;
+  fill(outcome); // what was saved or published is no longer this
+  show(section);
 }
 
 const load = async () => show(await call("section/read"));
@@ -109,8 +111,8 @@ function draw() {
 }
 
 async function merge() {
-  const [merged, theirs] = [await call("section/merge", { base: base.text, text: code.text }), await call("section/read")];
-  show({ text: theirs.text, revision: merged.revision }, merged.text);
+  const merged = await call("section/merge", { base: base.text, text: code.text });
+  show({ text: merged.base, revision: merged.revision }, merged.text);
   fill(outcome, notice("info", "Merged, and not saved yet. Where both of you changed a value, this has yours."));
 }
 

@@ -17,7 +17,7 @@ export async function openForm(server) {
   const cancelled = new AbortController();
   const submit = el("button", "button primary", {}, server ? "Save" : "Add server");
   const form = el("form", "stack", {}, ...fields(opened), status, div("actions end", button("Cancel", () => box.close()), submit));
-  const box = dialog(server ? `Edit ${server.label}` : "Add a server", form);
+  const box = dialog(server ? `Edit “${server.label}”` : "Add a server", form);
   box.addEventListener("close", () => cancelled.abort());
 
   /** @param {boolean} trial */
@@ -29,7 +29,7 @@ export async function openForm(server) {
       const { tools } = await call("server/save", input, cancelled.signal);
       await refresh();
       box.close();
-      toast(`Saved ${name}${tools === undefined ? "" : `, with ${count(tools, "tool")}`}.`);
+      toast(`Saved “${name}”${tools === undefined ? "" : `, with ${count(tools, "tool")}`}.`);
     } catch (error) {
       if (aborted(error)) return;
       const anyway = statusOf(error) === failedTrial ? [button("Save it untested", () => save(false))] : [];
@@ -62,9 +62,16 @@ function fields({ revision, form }) {
   const secrets = () => prose("One a line. Write a secret as `${VAR}` to keep it out of the file." + (revision ? " One that is masked stays as it is." : ""));
 
   const [command, args] = [line("command", "npx -y @modelcontextprotocol/server-memory", true), list("args", "")];
-  args.classList.add("steady"); // if it grew as the command lost the focus, the click that took it would miss
-  args.rows = 3;
+  // The field does not grow as the command loses the focus, or the click that took it would miss.
+  const fit = () => (args.rows = Math.max(3, args.value.split("\n").length));
+  args.classList.add("steady");
+  args.oninput = fit;
+  fit();
   command.onchange = () => splitCommand(command, args);
+  command.onpaste = () => setTimeout(() => {
+    splitCommand(command, args);
+    fit();
+  });
   const local = el(
     "fieldset", "stack", {},
     field("Command", command, "Paste a whole command line, and its arguments move below."),

@@ -9,14 +9,14 @@ import { button, dialog, field, notice, toast, webLink, whileBusy, working } fro
 export async function logInTo(server) {
   const cancelled = new AbortController();
   const steps = div("stack", working("Asking the server where to log in…"));
-  const box = dialog(`Log in to ${server.label}`, steps, div("actions end", button("Cancel", () => box.close())));
+  const box = dialog(`Log in to “${server.label}”`, steps, div("actions end", button("Cancel", () => box.close())));
   box.addEventListener("close", () => cancelled.abort());
   try {
     await stream("oauth/login", { server: server.name }, (start) => fill(steps, ...approval(server, start)), cancelled.signal);
     forgetProbe(server.name);
     await refresh();
     box.close();
-    toast(`Logged in to ${server.label}.`);
+    toast(`Logged in to “${server.label}”.`);
   } catch (error) {
     if (!aborted(error)) fill(steps, notice("error", messageOf(error)));
   }

@@ -53,7 +53,7 @@ export function serverFindings(server) {
   const probed = typeof found === "object";
   return findingList(probed ? found.findings : server.findings, async () => {
     await change("server/repair", { server: server.name, probe: probed });
-    toast(`Repaired ${server.label}.`);
+    toast(`Repaired “${server.label}”.`);
   });
 }
 

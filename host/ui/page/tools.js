@@ -138,6 +138,7 @@ function marks(tool) {
   return [
     tool.destructive && !tool.readOnly && badge("destructive", "warning"),
     tool.appOnly ? badge("App only") : tool.hasApp && badge("App", "info"),
+    tool.added && badge("added", "", "clawmcp offers this tool for the server's resources or prompts"),
     tool.barrier && badge(`not ${tool.barrier}`),
   ];
 }

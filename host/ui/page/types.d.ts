@@ -61,6 +61,7 @@ interface Tool {
   destructive?: boolean;
   appOnly?: boolean;
   hasApp?: boolean;
+  added?: boolean;
   parameters: Parameter[];
 }
 

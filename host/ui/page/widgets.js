@@ -61,7 +61,7 @@ export function command(text) {
   const code = el("code", "", {}, text);
   const copy = button("Copy", async () => {
     getSelection()?.selectAllChildren(code); // all that a page off loopback and without TLS can do
-    if (!isSecureContext) return;
+    if (!isSecureContext) return toast("Selected: copy it with the keyboard.", "info");
     await navigator.clipboard.writeText(text);
     toast("Copied.");
   }, "quiet");

@@ -1,0 +1,45 @@
+package ui
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/clawmcp/clawmcp/host/protocol"
+	"github.com/clawmcp/clawmcp/sdk/frame"
+)
+
+func TestAppPolicyTakesOnlyBareOrigins(t *testing.T) {
+	for asked, granted := range map[string]string{
+		"https://API.example.com/":       "https://api.example.com",
+		"https://*.example.com:8443":     "https://*.example.com:8443",
+		"wss://live.example.com":         "wss://live.example.com",
+		"http://127.0.0.1:9":             "http://127.0.0.1:9",
+		"http://127.0.0.1:8000":          "'none'", // the page
+		"ws://127.0.0.1:8000":            "'none'",
+		"https://*.apps.test":            "'none'", // covers the sandbox
+		"*":                              "'none'",
+		"https:":                         "'none'",
+		"https://*":                      "'none'",
+		"https://a.*.com":                "'none'",
+		"http://127.0.0.1:*":             "'none'",
+		"https://a.test/path":            "'none'",
+		"https://me@a.test":              "'none'",
+		"https://a.test; script-src *":   "'none'",
+		"https://a.test https://b.test":  "'none'",
+		"https://a.test,b":               "'none'",
+		"https://a.test\r\nSet-Cookie:x": "'none'",
+		"data://a":                       "'none'",
+		"'unsafe-eval'":                  "'none'",
+	} {
+		wanted := protocol.Empty.With("connectDomains", frame.Strings([]string{asked}))
+		assert.Contains(t, strings.Split(appPolicy(wanted, "http://127.0.0.1:8000", "https://box.apps.test"), "; "), "connect-src "+granted, asked)
+	}
+}
+
+func TestAppPolicyAllowsNoNetworkUnasked(t *testing.T) {
+	assert.Equal(t, "default-src 'none'; object-src 'none'; form-action 'none'; frame-ancestors http://page.test; "+
+		"script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; media-src data:; "+
+		"font-src 'none'; connect-src 'none'; frame-src 'none'; base-uri 'none'", appPolicy(frame.Object{}, "http://page.test", "http://box.test"))
+}
