@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/clawmcp/clawmcp/host/gateway"
-	"github.com/clawmcp/clawmcp/sdk/frame"
+	"github.com/clawmcp/clawmcp/host/tape"
 )
 
 // An approval event's type is its kind, exec or plugin, and one of these.
@@ -25,12 +23,12 @@ const (
 
 // An approval is a pending request, as the Gateway lists it.
 type approval struct {
-	frame.Object
+	tape.Value
 	kind string
 }
 
-func approvalEvent(eventType string, payload frame.Object) *event {
-	return &event{Type: eventType, approvalID: payload.String("id"), raw: bytes.Clone(payload.Raw()), size: len(payload.Raw())}
+func approvalEvent(eventType string, payload tape.Value) *event {
+	return &event{Type: eventType, approvalID: payload.String("id"), raw: payload.Raw(), size: len(payload.Raw())}
 }
 
 // listApprovals returns all that are pending, oldest first.
@@ -41,7 +39,7 @@ func listApprovals(ctx context.Context, call caller) ([]approval, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, item := range frame.Items(list.Raw()) {
+		for _, item := range list.Items() {
 			all = append(all, approval{item, kind})
 		}
 	}
@@ -67,7 +65,7 @@ func (open openApprovals) closedBesides(pending []approval) (events []*event) {
 		delete(closed, a.String("id"))
 	}
 	for _, id := range slices.Sorted(maps.Keys(closed)) {
-		events = append(events, approvalEvent(closed[id]+resolvedSuffix, frame.ObjectOf(encode(object{"id": id, "decision": nil}))))
+		events = append(events, approvalEvent(closed[id]+resolvedSuffix, tape.Parse(encode(object{"id": id, "decision": nil}))))
 	}
 	return events
 }
@@ -93,7 +91,7 @@ func (b *Bridge) permissionsListOpen(ctx context.Context, _ mcp.CallToolRequest)
 	approvals := make([]object, len(pending))
 	for i, a := range pending {
 		approvals[i] = object{
-			"kind": a.kind, "id": a.String("id"), "request": jsontext.Value(a.Object.Object("request").JSON()),
+			"kind": a.kind, "id": a.String("id"), "request": a.Get("request"),
 			"createdAtMs": a.Int("createdAtMs"), "expiresAtMs": a.Int("expiresAtMs"),
 		}
 	}
@@ -111,5 +109,5 @@ func (b *Bridge) permissionsRespond(ctx context.Context, request mcp.CallToolReq
 	if _, refused := errors.AsType[*gateway.Error](err); refused {
 		err = fmt.Errorf("%w; permissions_list_open shows what is pending and the decisions that each allows", err)
 	}
-	return resultOf("approval resolved", object{"result": jsontext.Value(answer.JSON())}), err
+	return resultOf("approval resolved", object{"result": answer}), err
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/clawmcp/clawmcp/host/gateway"
 	"github.com/clawmcp/clawmcp/host/redact"
-	"github.com/clawmcp/clawmcp/sdk/frame"
+	"github.com/clawmcp/clawmcp/host/tape"
 )
 
 // Options are all that a bridge is made from.
@@ -62,7 +62,6 @@ func New(options Options) *Bridge {
 		server.WithToolCapabilities(false),
 		server.WithResourceCapabilities(true, false),
 		server.WithInputSchemaValidation(),
-		server.WithRecovery(),
 	)
 	b.addTools()
 	b.addResources()
@@ -128,9 +127,9 @@ func (b *Bridge) join(c *client) (leave func()) {
 }
 
 // call runs a Gateway method that is safe to repeat.
-func (b *Bridge) call(ctx context.Context, method string, params gateway.Params) (frame.Object, error) {
+func (b *Bridge) call(ctx context.Context, method string, params gateway.Params) (tape.Value, error) {
 	result, err := b.link.Call(ctx, method, params)
-	return frame.ObjectOf(result), err
+	return tape.Parse(result), err
 }
 
 func (b *Bridge) instructions() string {

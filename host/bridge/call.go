@@ -14,7 +14,9 @@ import (
 type call struct {
 	client  *client
 	request frame.Message
-	result  *result // set by a tool that succeeded
+	// tool is set once mcp-go has accepted a tool's arguments. It is run after mcp-go has framed
+	// an empty result, since mcp-go would scan the real one several times over.
+	tool func(context.Context) (result, error)
 }
 
 type callKey struct{}
@@ -49,7 +51,8 @@ func (c *call) answer(ctx context.Context, line []byte) []byte {
 		c.request.Params = c.request.Params.Without("arguments")
 		line = c.request.Bytes()
 	}
-	framed, err := json.Marshal(c.client.bridge.server.HandleMessage(context.WithValue(ctx, callKey{}, c), line))
+	ctx = context.WithValue(ctx, callKey{}, c)
+	framed, err := json.Marshal(c.client.bridge.server.HandleMessage(ctx, line))
 	response, _ := frame.Parse(framed)
 	if err != nil || !response.IsResponse() {
 		return failure(id, mcp.INTERNAL_ERROR, "the answer could not be encoded")
@@ -58,7 +61,7 @@ func (c *call) answer(ctx context.Context, line []byte) []byte {
 		code := mcp.INVALID_PARAMS
 		switch method {
 		case mcp.MethodToolsCall:
-			response.Result = c.result.fill(response.Result)
+			response.Result = c.runTool(ctx, response.Result)
 		case mcp.MethodResourcesList:
 			code = mcp.INTERNAL_ERROR
 			response.Result, err = c.client.bridge.listResources(ctx, response.Result)
@@ -75,11 +78,18 @@ func (c *call) answer(ctx context.Context, line []byte) []byte {
 	return append(response.Bytes(), '\n')
 }
 
-// fill puts a tool's answer, if there is one, into the frame that mcp-go made for it.
-func (r *result) fill(framed frame.Object) frame.Object {
-	if r == nil {
+// runTool puts the tool's answer into the result that mcp-go framed.
+func (c *call) runTool(ctx context.Context, framed frame.Object) frame.Object {
+	if c.tool == nil { // mcp-go refused the arguments
 		return framed
 	}
-	text := frame.Quote(r.headline + "\n\n" + string(r.shown))
-	return framed.With("content", slices.Concat([]byte(`[{"type":"text","text":`), text, []byte("}]"))).With("structuredContent", r.data)
+	r, err := c.tool(ctx)
+	if err != nil {
+		return withText(framed, c.client.bridge.options.Redactor.String(err.Error())).With("isError", []byte("true"))
+	}
+	return withText(framed, r.headline+"\n\n"+string(r.shown)).With("structuredContent", r.data)
+}
+
+func withText(result frame.Object, text string) frame.Object {
+	return result.With("content", slices.Concat([]byte(`[{"type":"text","text":`), frame.Quote(text), []byte("}]")))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/clawmcp/clawmcp/sdk/frame"
@@ -99,35 +100,28 @@ func (c *client) openChannel(modern bool) {
 	c.channel = mode == ClaudeOn || mode != ClaudeOff && !unwanted
 }
 
-type channelNotification struct {
-	Content string      `json:"content"`
-	Meta    channelMeta `json:"meta"`
-}
-
-// Claude shows these to the model as attributes, and takes only strings.
-type channelMeta struct {
-	SessionKey    string `json:"session_key"`
-	Channel       string `json:"channel"`
-	To            string `json:"to"`
-	AccountID     string `json:"account_id"`
-	ThreadID      string `json:"thread_id"`
-	MessageID     string `json:"message_id"`
-	Sender        string `json:"sender,omitzero"`
-	SenderIsOwner string `json:"sender_is_owner,omitzero"`
-	Notice        string `json:"notice,omitzero"`
-}
-
 func appendChannelNotification(lines []byte, e *event) []byte {
 	switch c := e.Conversation; {
 	case e.Type == typeGap:
-		return appendNotification(lines, channelMethod, channelNotification{e.Text, channelMeta{SessionKey: e.SessionKey, Notice: typeGap}})
+		return appendChannel(lines, e.Text, "session_key", e.SessionKey, "notice", typeGap)
 	case e.Role == "user" && c != nil:
-		return appendNotification(lines, channelMethod, channelNotification{cmp.Or(e.Text, "[non-text message]"), channelMeta{
-			SessionKey: c.SessionKey, Channel: c.Channel, To: c.To, AccountID: c.AccountID, ThreadID: idText(c.ThreadID),
-			MessageID: e.MessageID, Sender: e.SenderName, SenderIsOwner: strconv.FormatBool(e.SenderIsOwner),
-		}})
+		return appendChannel(lines, cmp.Or(e.Text, "[non-text message]"),
+			"session_key", c.SessionKey, "channel", c.Channel, "to", c.To, "account_id", c.AccountID, "thread_id", idText(c.ThreadID),
+			"message_id", e.MessageID, "sender", e.SenderName, "sender_is_owner", strconv.FormatBool(e.SenderIsOwner))
 	}
 	return lines
+}
+
+// appendChannel takes meta as names and values in turn. Claude shows them to the model as attributes, and takes only strings.
+func appendChannel(lines []byte, content string, meta ...string) []byte {
+	lines = append(lines, `{"jsonrpc":"2.0","method":"`+channelMethod+`","params":{"content":`...)
+	lines, _ = jsontext.AppendQuote(lines, content) // invalid UTF-8 becomes U+FFFD
+	lines = append(lines, `,"meta":{`...)
+	for i, text := range meta {
+		lines, _ = jsontext.AppendQuote(lines, text)
+		lines = append(lines, ":,"[i%2])
+	}
+	return append(lines[:len(lines)-1], "}}}\n"...)
 }
 
 // askPermission notes that Claude waits for a verdict, and queues its request.

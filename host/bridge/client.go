@@ -189,7 +189,8 @@ func (c *client) resume() {
 	c.pushLines(c.notifications(gapEvent("", "this client was not reading them")))
 }
 
-func (c *client) notifications(e *event) (lines []byte) {
+func (c *client) notifications(e *event) []byte {
+	lines := make([]byte, 0, 512)
 	if c.channel {
 		lines = appendChannelNotification(lines, e)
 	}

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/clawmcp/clawmcp/host/gateway"
-	"github.com/clawmcp/clawmcp/sdk/frame"
+	"github.com/clawmcp/clawmcp/host/tape"
 )
 
 // uncut is the most text for each message that chat.history can be asked for.
@@ -35,7 +34,7 @@ func (b *Bridge) conversationsList(ctx context.Context, request mcp.CallToolRequ
 func (b *Bridge) conversations(ctx context.Context, params gateway.Params, channel string, limit int) ([]*conversation, error) {
 	var found []*conversation
 	params["limit"] = limit
-	_, err := eachSession(ctx, b.call, params, func(row frame.Object) bool {
+	_, err := eachSession(ctx, b.call, params, func(row tape.Value) bool {
 		c := conversationOf(row)
 		// A row that moves up the list between two pages pushes another onto both.
 		listed := func(other *conversation) bool { return other.SessionKey == c.SessionKey }
@@ -63,12 +62,12 @@ func (b *Bridge) conversation(ctx context.Context, params gateway.Params) (*conv
 	return nil, fmt.Errorf("conversation not found: %s is a session with no chat to deliver to", params["key"])
 }
 
-func (b *Bridge) session(ctx context.Context, params gateway.Params) (frame.Object, error) {
+func (b *Bridge) session(ctx context.Context, params gateway.Params) (tape.Value, error) {
 	answer, err := b.call(ctx, "sessions.describe", params)
 	if err == nil && !answer.Has("session") {
 		err = fmt.Errorf("conversation not found: %s; conversations_list gives the keys", params["key"])
 	}
-	return answer.Object("session"), err
+	return answer.Get("session"), err
 }
 
 func (b *Bridge) messagesRead(ctx context.Context, request mcp.CallToolRequest) (result, error) {
@@ -89,11 +88,7 @@ func (b *Bridge) transcript(ctx context.Context, key string, limit int, before i
 	if err == nil && len(messages) == 0 { // the Gateway answers the same for a key that it does not know
 		_, err = b.session(ctx, gateway.Params{"key": key})
 	}
-	list := make([]jsontext.Value, len(messages))
-	for i, m := range messages {
-		list[i] = m.Raw()
-	}
-	data := object{"messages": list}
+	data := object{"messages": messages}
 	if before > 1 {
 		data["next_before"] = before
 	}
@@ -123,7 +118,7 @@ func (b *Bridge) older(ctx context.Context, key string, limit int, before int64)
 func (b *Bridge) attachmentsFetch(ctx context.Context, request mcp.CallToolRequest) (result, error) {
 	m, err := b.message(ctx, sessionKey(request), argument(request, "message_id"), request.GetInt("limit", defaultScan))
 	attachments := m.attachments()
-	return resultOf(fmt.Sprintf("attachments: %d", len(attachments)), object{"attachments": attachments, "message": jsontext.Value(m.JSON())}), err
+	return resultOf(fmt.Sprintf("attachments: %d", len(attachments)), object{"attachments": attachments, "message": m}), err
 }
 
 // message finds one by its id in the transcript: among the latest, which keep

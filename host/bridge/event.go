@@ -1,10 +1,10 @@
 package bridge
 
 import (
-	"bytes"
 	"cmp"
+	"slices"
 
-	"github.com/clawmcp/clawmcp/sdk/frame"
+	"github.com/clawmcp/clawmcp/host/tape"
 )
 
 // The types of event, besides those of approvals.
@@ -14,7 +14,7 @@ const (
 	typePermissionRequest = "claude_permission_request"
 )
 
-// An event is an entry of the queue. It is not changed once it is there.
+// An event is an entry of the queue.
 type event struct {
 	Cursor     int64  `json:"cursor"`
 	Type       string `json:"type"`
@@ -35,13 +35,13 @@ type event struct {
 	InputPreview *string `json:"inputPreview,omitzero"`
 
 	approvalID string
-	raw        []byte // the Gateway's payload
+	raw        []byte // the Gateway's payload; borrowed from the connection until the event is held or queued
 	recorded   int64  // see [message.recorded]
 	size       int    // roughly, in memory
 }
 
 // messageEvent reads the payload of a session.message.
-func messageEvent(payload frame.Object) *event {
+func messageEvent(payload tape.Value) *event {
 	m := messageOf(payload.Get("message"))
 	e := &event{
 		Type:             typeMessage,
@@ -54,7 +54,7 @@ func messageEvent(payload frame.Object) *event {
 		SenderName:       m.meta.String("senderName"),
 		SenderIsOwner:    payload.Bool("senderIsOwner"),
 		Text:             m.text(),
-		raw:              bytes.Clone(payload.Raw()),
+		raw:              payload.Raw(),
 		recorded:         m.recorded(),
 	}
 	e.size = len(e.raw) + len(e.Text)
@@ -76,14 +76,14 @@ func (e *event) concerns(sessionKey string) bool {
 	return sessionKey == "" || e.SessionKey == sessionKey || e.Type == typeGap && e.SessionKey == ""
 }
 
-// encodeEvents returns events as a list's items, twice. The brief form is for a
+// appendEvents adds events as a list's items, in two forms. The brief form is for a
 // model to read, and leaves out a message's payload: 6 KB that mostly describe the session.
-func encodeEvents(events []*event) (whole, brief []byte) {
+func appendEvents(whole, brief []byte, events []*event) (_, _ []byte) {
 	size := 0
 	for _, e := range events {
 		size += e.size + 512
 	}
-	whole = make([]byte, 0, size)
+	whole = slices.Grow(whole, size)
 	for i, e := range events {
 		if i > 0 {
 			whole, brief = append(whole, ','), append(brief, ',')

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -117,6 +118,7 @@ func (f *feed) receive(from gateway.Event) {
 		f.held, f.heldBytes = nil, 0
 		f.fallBehind()
 	default:
+		e.raw = bytes.Clone(e.raw)
 		f.held, f.heldBytes = append(f.held, e), f.heldBytes+e.size+512
 	}
 }
@@ -190,7 +192,7 @@ func (f *feed) release(missed backlog) {
 		closed = f.open.closedBesides(missed.approvals)
 	}
 	for _, a := range missed.approvals {
-		f.pass(approvalEvent(a.kind+requestedSuffix, a.Object))
+		f.pass(approvalEvent(a.kind+requestedSuffix, a.Value))
 	}
 	// A held event knows more of how an approval ended, so it goes first.
 	for _, e := range append(f.held, closed...) {

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/clawmcp/clawmcp/host/gateway"
+	"github.com/clawmcp/clawmcp/host/tape"
 	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
@@ -39,22 +39,22 @@ type historyReader struct {
 }
 
 // call asks again, a few times, while the Gateway says that it is not ready.
-func (r *historyReader) call(ctx context.Context, method string, params gateway.Params) (frame.Object, error) {
+func (r *historyReader) call(ctx context.Context, method string, params gateway.Params) (tape.Value, error) {
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
 	for attempt := 1; ; attempt++ {
 		result, err := r.conn.Call(ctx, method, params)
 		if refusal, ok := errors.AsType[*gateway.Error](err); !ok || refusal.Code != "UNAVAILABLE" || attempt == catchUpAttempts {
-			return frame.ObjectOf(result), err
+			return tape.Parse(result), err
 		}
 		time.Sleep(catchUpPause)
 	}
 }
 
 func (r *historyReader) read(ctx context.Context) (backlog, error) {
-	var changed []frame.Object
+	var changed []tape.Value
 	// Pinned sessions are listed first, so an old row does not mean that the rest are older.
-	now, err := eachSession(ctx, r.call, gateway.Params{"limit": 200}, func(row frame.Object) bool {
+	now, err := eachSession(ctx, r.call, gateway.Params{"limit": 200}, func(row tape.Value) bool {
 		if row.Int("updatedAt") >= r.since || row.Bool("hasActiveRun") {
 			changed = append(changed, row)
 			return true
@@ -80,7 +80,7 @@ func (r *historyReader) read(ctx context.Context) (backlog, error) {
 }
 
 // readSession pages back through one transcript. An error says why it did not get to the end.
-func (r *historyReader) readSession(ctx context.Context, row frame.Object) error {
+func (r *historyReader) readSession(ctx context.Context, row tape.Value) error {
 	key := row.String("key")
 	for offset := int64(0); ; {
 		page, err := r.call(ctx, "chat.history", gateway.Params{"sessionKey": key, "limit": historyPage, "offset": offset})
@@ -102,7 +102,7 @@ func (r *historyReader) readSession(ctx context.Context, row frame.Object) error
 	}
 }
 
-func (r *historyReader) recover(row frame.Object, m message) error {
+func (r *historyReader) recover(row tape.Value, m message) error {
 	key, role := row.String("key"), m.String("role")
 	switch {
 	case r.known(identity{key, m.id()}) || m.recorded() >= cmp.Or(r.until, math.MaxInt64):
@@ -121,28 +121,28 @@ func (r *historyReader) recover(row frame.Object, m message) error {
 }
 
 // livePayload dresses a message from history as the session.message that was missed.
-func livePayload(row frame.Object, m message) frame.Object {
-	return row.Without("key").
-		With("sessionKey", row.Get("key")).
+func livePayload(row tape.Value, m message) tape.Value {
+	return tape.Parse(frame.ObjectOf(row.Raw()).Without("key").
+		With("sessionKey", row.Get("key").Raw()).
 		With("session", row.Raw()).
 		With("message", m.Raw()).
 		With("messageId", frame.Quote(m.id())).
-		With("messageSeq", strconv.AppendInt(nil, m.meta.Int("seq"), 10)).
-		With("senderIsOwner", m.meta.Get("senderIsOwner"))
+		With("messageSeq", m.meta.Get("seq").Raw()).
+		With("senderIsOwner", m.meta.Get("senderIsOwner").Raw()).Raw())
 }
 
 // A caller runs a Gateway method.
-type caller func(ctx context.Context, method string, params gateway.Params) (frame.Object, error)
+type caller func(ctx context.Context, method string, params gateway.Params) (tape.Value, error)
 
 // eachSession visits rows, most recent first, until visit returns false. It returns the time of the first page.
-func eachSession(ctx context.Context, call caller, params gateway.Params, visit func(row frame.Object) bool) (now int64, err error) {
+func eachSession(ctx context.Context, call caller, params gateway.Params, visit func(row tape.Value) bool) (now int64, err error) {
 	for offset := int64(0); ; params["offset"] = offset {
 		page, err := call(ctx, "sessions.list", params)
 		if err != nil {
 			return 0, err
 		}
 		now = cmp.Or(now, page.Int("ts"))
-		for _, row := range frame.Items(page.Get("sessions")) {
+		for _, row := range page.Get("sessions").Items() {
 			if !visit(row) {
 				return now, nil
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -68,14 +69,14 @@ func (b *Bridge) listening(ctx context.Context) error {
 
 // eventResult puts a page's events between two pieces of JSON, and then what a reader must know besides.
 func (b *Bridge) eventResult(headline string, p page, before, after string) result {
-	rest := object{"next_cursor": p.next}
+	tail := strconv.AppendInt([]byte(after+`,"next_cursor":`), p.next, 10)
 	if p.gap != nil {
-		rest["gap"] = p.gap
+		tail = slices.Concat(tail, []byte(`,"gap":`), encode(p.gap))
 	}
 	if err := b.link.Err(); err != nil {
-		rest["warning"] = b.options.Redactor.String("no new events until the Gateway is back: " + err.Error())
+		tail = slices.Concat(tail, []byte(`,"warning":`), encode(b.options.Redactor.String("no new events until the Gateway is back: "+err.Error())))
 	}
-	head, tail := []byte(before), append([]byte(after+","), encode(rest)[1:]...)
-	whole, brief := encodeEvents(p.events)
-	return result{headline: headline, data: slices.Concat(head, whole, tail), shown: slices.Concat(head, brief, tail)}
+	whole, brief := appendEvents([]byte(before), []byte(before), p.events)
+	tail = append(tail, '}')
+	return result{headline: headline, data: append(whole, tail...), shown: append(brief, tail...)}
 }

@@ -1,6 +1,9 @@
 package bridge
 
-import "sync"
+import (
+	"bytes"
+	"sync"
+)
 
 // The queue keeps the newest events that fit both limits.
 const (
@@ -35,18 +38,24 @@ type page struct {
 	grown  <-chan struct{} // closed when there is more to look at
 }
 
+// add numbers an event and gives it a payload of its own, in the memory of one that it displaces.
 func (q *queue) add(e *event) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.newest++
 	e.Cursor = q.newest
 	q.bytes += e.size
+	var spare []byte
 	for q.oldest < q.newest && (q.newest-q.oldest >= maxQueued || q.bytes > maxQueuedBytes) {
 		dropped := &q.ring[q.oldest%maxQueued]
 		q.bytes -= (*dropped).size
-		*dropped = nil
+		spare, *dropped = (*dropped).raw, nil
 		q.oldest++
 	}
+	if cap(spare) > 2*len(e.raw) {
+		spare = nil
+	}
+	e.raw = append(spare[:0], e.raw...)
 	q.ring[e.Cursor%maxQueued] = e
 	if q.grown != nil {
 		close(q.grown)
@@ -68,7 +77,9 @@ func (q *queue) read(after int64, sessionKey string, limit int) page {
 	}
 	for cursor := max(min(after, q.newest)+1, q.oldest); cursor <= q.newest && len(p.events) < limit; cursor++ {
 		if e := q.ring[cursor%maxQueued]; e.concerns(sessionKey) {
-			p.events, p.next = append(p.events, e), cursor
+			copied := *e
+			copied.raw = bytes.Clone(e.raw)
+			p.events, p.next = append(p.events, &copied), cursor
 		}
 	}
 	return p

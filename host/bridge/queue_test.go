@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/clawmcp/clawmcp/sdk/frame"
+	"github.com/clawmcp/clawmcp/host/tape"
 )
 
 // A reader that follows next gets each of its events once and in order, but for those of which a gap told it.
@@ -58,13 +58,13 @@ func TestARouteIsTheFirstThatIsNotBlank(t *testing.T) {
 		`{"key":"k","deliveryContext":null,"lastTo":"b","origin":{"provider":"irc","accountId":"x","threadId":"1.50"},"updatedAt":null}`:                        `{"sessionKey":"k","channel":"irc","to":"b","accountId":"x","threadId":"1.50","updatedAt":null}`,
 		`{"key":"k","channel":"irc","origin":{"to":"not a route"}}`:                                                                                             `null`,
 	} {
-		assert.Equal(t, want, string(encode(conversationOf(frame.ObjectOf([]byte(row))))))
+		assert.Equal(t, want, string(encode(conversationOf(tape.Parse([]byte(row))))))
 	}
 }
 
 func TestAMessageHasAllItsTextAndAttachments(t *testing.T) {
-	m := messageOf([]byte(`{"content":[{"type":"image","data":"AA"},{"type":"text","text":"one"},{"type":"text","text":"two"}],
-		"MediaPaths":["/a","/b"],"MediaTypes":["image/png"],"__openclaw":{"media":[{},{"kind":"audio"}]}}`))
+	m := messageOf(tape.Parse([]byte(`{"content":[{"type":"image","data":"AA"},{"type":"text","text":"one"},{"type":"text","text":"two"}],
+		"MediaPaths":["/a","/b"],"MediaTypes":["image/png"],"__openclaw":{"media":[{},{"kind":"audio"}]}}`)))
 	assert.Equal(t, "one\ntwo", m.text())
 	assert.JSONEq(t, `[{"type":"image","data":"AA"},{"type":"openclaw_media","media":{"kind":"audio"}},
 		{"type":"openclaw_media","media":{"path":"/a","contentType":"image/png"}},{"type":"openclaw_media","media":{"path":"/b"}}]`, string(encode(m.attachments())))

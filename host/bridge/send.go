@@ -8,11 +8,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/clawmcp/clawmcp/host/gateway"
-	"github.com/clawmcp/clawmcp/sdk/frame"
+	"github.com/clawmcp/clawmcp/host/tape"
 )
 
 func (b *Bridge) messagesSend(ctx context.Context, request mcp.CallToolRequest) (result, error) {
@@ -34,7 +33,7 @@ func (b *Bridge) messagesSend(ctx context.Context, request mcp.CallToolRequest) 
 	if errors.Is(err, gateway.ErrUncertain) {
 		err = fmt.Errorf("%w; look with messages_read before you send it again", err)
 	}
-	return resultOf("sent", object{"result": jsontext.Value(frame.ObjectOf(sent).JSON())}), err
+	return resultOf("sent", object{"result": tape.Parse(sent)}), err
 }
 
 // route is what every call that acts in a conversation starts from.
@@ -91,10 +90,10 @@ func (b *Bridge) act(ctx context.Context, request mcp.CallToolRequest, action st
 		}
 		raw, err = b.link.CallOnce(ctx, "message.action", params)
 	}
-	answer := frame.ObjectOf(raw)
+	answer := tape.Parse(raw)
 	// A channel's refusal comes inside a successful answer.
-	if err == nil && string(answer.Get("ok")) == "false" {
+	if err == nil && answer.Get("ok").Is('f') {
 		err = fmt.Errorf("%s would not %s: %s", c.Channel, action, cmp.Or(answer.String("error"), string(raw)))
 	}
-	return resultOf(action+"ed", object{"result": jsontext.Value(answer.JSON())}), err
+	return resultOf(action+"ed", object{"result": answer}), err
 }

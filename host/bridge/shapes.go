@@ -8,10 +8,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/clawmcp/clawmcp/host/tape"
 	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
-// object is a JSON object to encode. A [jsontext.Value] in it goes out as it came.
+// object is a JSON object to encode. A [tape.Value] in it goes out as it came.
 type object = map[string]any
 
 // encode cannot fail: it is given only our own types, and JSON that has been scanned.
@@ -35,8 +36,8 @@ type conversation struct {
 }
 
 // conversationOf reads the route from a session's row or from a message event. It is nil if there is none.
-func conversationOf(row frame.Object) *conversation {
-	delivery, origin := row.Object("deliveryContext"), row.Object("origin")
+func conversationOf(row tape.Value) *conversation {
+	delivery, origin := row.Get("deliveryContext"), row.Get("origin")
 	c := &conversation{
 		SessionKey:         firstText(row.String("sessionKey"), row.String("key")),
 		Channel:            strings.ToLower(firstText(delivery.String("channel"), row.String("lastChannel"), row.String("channel"), origin.String("provider"))),
@@ -50,9 +51,9 @@ func conversationOf(row frame.Object) *conversation {
 	if c.SessionKey == "" || c.Channel == "" || c.To == "" {
 		return nil
 	}
-	for _, thread := range [][]byte{delivery.Get("threadId"), row.Get("lastThreadId"), origin.Get("threadId")} {
-		if c.ThreadID == nil && idText(thread) != "" {
-			c.ThreadID = bytes.Clone(thread)
+	for _, thread := range []tape.Value{delivery.Get("threadId"), row.Get("lastThreadId"), origin.Get("threadId")} {
+		if c.ThreadID == nil && idText(thread.Raw()) != "" {
+			c.ThreadID = bytes.Clone(thread.Raw())
 		}
 	}
 	if row.Has("updatedAt") {
@@ -80,19 +81,16 @@ func idText(raw []byte) string {
 
 // A message is one entry of a transcript.
 type message struct {
-	frame.Object
-	meta frame.Object
+	tape.Value
+	meta tape.Value
 }
 
-func messageOf(raw []byte) message {
-	m, meta := frame.Nested(raw, "__openclaw")
-	return message{m, meta}
-}
+func messageOf(v tape.Value) message { return message{v, v.Get("__openclaw")} }
 
-func messagesOf(page frame.Object) []message {
+func messagesOf(page tape.Value) []message {
 	var messages []message
-	for _, item := range frame.Items(page.Get("messages")) {
-		messages = append(messages, message{item, item.Object("__openclaw")})
+	for _, item := range page.Get("messages").Items() {
+		messages = append(messages, messageOf(item))
 	}
 	return messages
 }
@@ -100,7 +98,7 @@ func messagesOf(page frame.Object) []message {
 func (m message) id() string { return cmp.Or(m.String("id"), m.meta.String("id")) }
 
 // channelID is the chat's own id for the message. Only inbound messages have one.
-func (m message) channelID() string { return idText(m.meta.Object("transport").Get("messageId")) }
+func (m message) channelID() string { return idText(m.meta.Get("transport").Get("messageId").Raw()) }
 
 // recorded is when the message entered the transcript, by the Gateway's clock.
 func (m message) recorded() int64 { return cmp.Or(m.meta.Int("recordTimestampMs"), m.Int("timestamp")) }
@@ -110,7 +108,7 @@ func (m message) text() string {
 		return text
 	}
 	var parts []string
-	for _, block := range frame.Items(m.Get("content")) {
+	for _, block := range m.Get("content").Items() {
 		if text := block.String("text"); text != "" {
 			parts = append(parts, text)
 		}
@@ -121,23 +119,23 @@ func (m message) text() string {
 // attachments are the blocks that are not text, and then the media that came with the message.
 func (m message) attachments() []any {
 	found := []any{}
-	for _, block := range frame.Items(m.Get("content")) {
-		if block.Len() > 0 && block.String("type") != "text" {
-			found = append(found, jsontext.Value(block.Raw()))
+	for _, block := range m.Get("content").Items() {
+		if block.Is('{') && block.String("type") != "text" {
+			found = append(found, block)
 		}
 	}
 	addMedia := func(media any) { found = append(found, object{"type": "openclaw_media", "media": media}) }
-	for _, media := range frame.Items(m.meta.Get("media")) {
+	for _, media := range m.meta.Get("media").Items() {
 		if media.Has("path") || media.Has("url") || media.Has("contentType") || media.Has("kind") {
-			addMedia(jsontext.Value(media.Raw()))
+			addMedia(media)
 		}
 	}
 	// OpenClaw 2026.7 keeps media in two lists.
-	types := frame.Items(m.Get("MediaTypes"))
-	for i, path := range frame.Items(m.Get("MediaPaths")) {
-		media := object{"path": frame.Unquote(path.Raw())}
+	types := m.Get("MediaTypes").Items()
+	for i, path := range m.Get("MediaPaths").Items() {
+		media := object{"path": path.Text()}
 		if i < len(types) {
-			media["contentType"] = frame.Unquote(types[i].Raw())
+			media["contentType"] = types[i].Text()
 		}
 		addMedia(media)
 	}

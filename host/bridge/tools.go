@@ -64,12 +64,7 @@ func (b *Bridge) addTools() {
 				OpenWorldHint:   new(true),
 			},
 		}, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			r, err := t.run(ctx, request)
-			if err != nil {
-				return mcp.NewToolResultError(b.options.Redactor.String(err.Error())), nil
-			}
-			// mcp-go would scan the data several times over, so it only frames the answer.
-			callOf(ctx).result = &r
+			callOf(ctx).tool = func(ctx context.Context) (result, error) { return t.run(ctx, request) }
 			return new(mcp.CallToolResult), nil
 		})
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/gorilla/websocket"
 
+	"github.com/clawmcp/clawmcp/host/tape"
 	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
@@ -34,7 +35,7 @@ type Params = map[string]any
 // An Event is something that the Gateway announced.
 type Event struct {
 	Name    string
-	Payload frame.Object // valid only until the listener returns
+	Payload tape.Value // valid only until the listener returns
 }
 
 // Missed is the name of a made-up event that stands where real ones were dropped or unreadable.
@@ -51,6 +52,7 @@ type Conn struct {
 
 	// The reader's own.
 	buffer bytes.Buffer
+	tape   tape.Tape
 	seq    int64
 
 	writing sync.Mutex
@@ -172,7 +174,7 @@ func (c *Conn) next() ([]byte, error) {
 		return nil, err
 	}
 	if c.buffer.Reset(); c.buffer.Cap() > 1<<20 {
-		c.buffer = bytes.Buffer{}
+		c.buffer, c.tape = bytes.Buffer{}, tape.Tape{}
 	}
 	if _, err := c.buffer.ReadFrom(io.LimitReader(message, maxFrame)); err != nil {
 		return nil, err
@@ -184,7 +186,8 @@ func (c *Conn) next() ([]byte, error) {
 }
 
 func (c *Conn) handle(raw []byte) {
-	outer, payload := frame.Nested(raw, "payload")
+	outer := c.tape.Parse(raw)
+	payload := outer.Get("payload")
 	switch outer.String("type") {
 	case "event":
 		if seq := outer.Int("seq"); seq != 0 {
@@ -200,7 +203,7 @@ func (c *Conn) handle(raw []byte) {
 		}
 	case "":
 		head, _ := frame.Parse(raw[:min(len(raw), 1<<10)]) // fails, but may get as far as the id
-		c.unreadable(frame.Unquote(head.ID), errors.New("it is not valid JSON"))
+		c.unreadable(frame.Unquote(head.ID), errors.New("it is not valid JSON, or is too intricate"))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
-	"github.com/clawmcp/clawmcp/sdk/frame"
+	"github.com/clawmcp/clawmcp/host/tape"
 )
 
 // The scopes that a client can ask for.
@@ -107,7 +107,7 @@ func (d Dialer) handshake(conn *Conn, key device) error {
 	if err != nil {
 		return err
 	}
-	challenge := greeting.Object("payload")
+	challenge := greeting.Get("payload")
 	now := cmp.Or(challenge.Int("ts"), time.Now().UnixMilli())
 	params := d.connectParams()
 	if key != nil {
@@ -120,15 +120,15 @@ func (d Dialer) handshake(conn *Conn, key device) error {
 	if err != nil {
 		return err
 	}
-	conn.Hello = helloOf(response.Object("payload"), now)
+	conn.Hello = helloOf(response.Get("payload"), now)
 	return failure(response)
 }
 
 // await reads until a frame has this member.
-func (c *Conn) await(key, value string) (frame.Object, error) {
+func (c *Conn) await(key, value string) (tape.Value, error) {
 	for {
 		raw, err := c.next()
-		if object := frame.ObjectOf(raw); err != nil || object.String(key) == value {
+		if object := tape.Parse(raw); err != nil || object.String(key) == value {
 			return object, err
 		}
 	}
@@ -156,20 +156,20 @@ func (d Dialer) connectParams() Params {
 	}
 }
 
-func helloOf(payload frame.Object, now int64) Hello {
-	server := payload.Object("server")
+func helloOf(payload tape.Value, now int64) Hello {
+	server := payload.Get("server")
 	hello := Hello{
 		Version: server.String("version"),
 		Time:    now,
 		bootID:  server.String("bootId"),
-		started: time.Now().Add(-time.Duration(payload.Object("snapshot").Int("uptimeMs")) * time.Millisecond),
-		tick:    time.Duration(payload.Object("policy").Int("tickIntervalMs")) * time.Millisecond,
+		started: time.Now().Add(-time.Duration(payload.Get("snapshot").Int("uptimeMs")) * time.Millisecond),
+		tick:    time.Duration(payload.Get("policy").Int("tickIntervalMs")) * time.Millisecond,
 	}
 	if hello.tick <= 0 {
 		hello.tick = defaultTick
 	}
-	for _, scope := range frame.Items(payload.Object("auth").Get("scopes")) {
-		hello.Scopes = append(hello.Scopes, frame.Unquote(scope.Raw()))
+	for _, scope := range payload.Get("auth").Get("scopes").Items() {
+		hello.Scopes = append(hello.Scopes, scope.Text())
 	}
 	return hello
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/clawmcp/clawmcp/host/tape"
 	"github.com/clawmcp/clawmcp/host/term"
-	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
 // ErrRefused marks a failure to connect that trying again cannot cure.
@@ -22,7 +22,7 @@ var ErrUnreachable = errors.New("cannot reach the Gateway")
 type Error struct {
 	Code       string // such as INVALID_REQUEST or UNAVAILABLE
 	Message    string
-	Details    frame.Object
+	Details    tape.Value
 	Retryable  bool
 	RetryAfter time.Duration
 }
@@ -30,12 +30,12 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 
 // failure is the error in a response, or nil.
-func failure(response frame.Object) error {
+func failure(response tape.Value) error {
 	if response.Bool("ok") {
 		return nil
 	}
-	e := frame.ObjectOf(bytes.Clone(response.Get("error")))
-	details := e.Object("details")
+	e := tape.Parse(bytes.Clone(response.Get("error").Raw()))
+	details := e.Get("details")
 	return &Error{
 		Code:       e.String("code"),
 		Message:    cmp.Or(term.Line(e.String("message")), "the Gateway gave no reason"),

@@ -20,7 +20,7 @@ import (
 	_ "modernc.org/sqlite" // OpenClaw's secret store
 
 	"github.com/clawmcp/clawmcp/host/config"
-	"github.com/clawmcp/clawmcp/sdk/frame"
+	"github.com/clawmcp/clawmcp/host/tape"
 	"github.com/clawmcp/clawmcp/sdk/json5"
 )
 
@@ -99,14 +99,14 @@ func (p provider) fromFile(path, pointer string) (string, error) {
 	if err != nil || p.Mode == "singleValue" {
 		return content, err
 	}
-	value := frame.ObjectOf([]byte(content))
+	value := tape.Parse([]byte(content))
 	if value.Raw() == nil {
 		return "", fmt.Errorf(`%s is not JSON; a bare secret needs mode "singleValue"`, path)
 	}
 	for key := range jsontext.Pointer(pointer).Tokens() {
-		value = value.Object(key)
+		value = value.Get(key)
 	}
-	return frame.Unquote(value.Raw()), nil
+	return value.Text(), nil
 }
 
 // fromProgram never quotes the program's output, which may hold secrets.
@@ -126,14 +126,14 @@ func (p provider) fromProgram(ctx context.Context, cfg *config.Config, name, id 
 	if err := cmd.Run(); err != nil {
 		return "", fmt.Errorf("%s: %w", program, cmp.Or(context.Cause(ctx), err))
 	}
-	answer := frame.ObjectOf(output)
+	answer := tape.Parse(output)
 	if !answer.Has("protocolVersion") && p.JSONOnly != nil && !*p.JSONOnly {
 		return string(output), nil
 	}
 	if answer.Int("protocolVersion") != 1 {
 		return "", fmt.Errorf("%s did not answer in version 1 of the provider protocol; a bare secret needs jsonOnly: false", program)
 	}
-	return answer.Object("values").String(id), nil
+	return answer.Get("values").String(id), nil
 }
 
 func (p provider) trust(paths config.Paths, program string) error {

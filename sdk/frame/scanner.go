@@ -48,10 +48,7 @@ func (s *scanner) value() (raw []byte, start int, err error) {
 }
 
 // object reads the next value, and its members if it is an object.
-func (s *scanner) object() (Object, error) { return s.nested("", nil) }
-
-// nested is object, and on the way indexes the member called name into inner.
-func (s *scanner) nested(name string, inner *Object) (Object, error) {
+func (s *scanner) object() (Object, error) {
 	if s.PeekKind() != '{' {
 		raw, _, err := s.value()
 		return Object{raw: raw}, err
@@ -65,18 +62,11 @@ func (s *scanner) nested(name string, inner *Object) (Object, error) {
 		if err != nil {
 			return Object{}, err
 		}
-		var value []byte
-		if key = unquote(key); inner != nil && string(key) == name {
-			*inner, err = s.object()
-			value = inner.raw
-		} else {
-			value, _, err = s.value()
-		}
+		value, at, err := s.value()
 		if err != nil {
 			return Object{}, err
 		}
-		end := int(s.InputOffset()) - base
-		members = append(members, member{key, start - base, end - len(value), end})
+		members = append(members, member{unquote(key), start - base, at - base, at + len(value) - base})
 	}
 	if _, err := s.ReadToken(); err != nil {
 		return Object{}, err

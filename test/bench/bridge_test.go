@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"regexp"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -35,25 +36,27 @@ func BenchmarkServe(b *testing.B) {
 		b.ReportMetric(float64(theirMemory)/float64(ourMemory), "x-smaller")
 	})
 	b.Run("Events", func(b *testing.B) {
-		measure := func(program string) (push, wait time.Duration, rate float64) {
-			r := newReplay(b, g, program)
-			defer r.stop()
-			r.flood(5000) // warms up the reference's compiler
-			return r.delay(false), r.delay(true), r.flood(20_000)
+		pair := newReplays(b, g, ours, reference)
+		// Few Gateways are so busy that the reference's compiler warms up, so both states count.
+		reportDelay(b, "fresh-push", pair, 101, false)
+		reportDelay(b, "fresh-wait", pair, 101, true)
+		var rates [2]float64
+		for range 5 {
+			for i, r := range pair {
+				rates[i] = max(rates[i], r.flood(10_000))
+			}
 		}
-		ourPush, ourWait, ourRate := measure(ours)
-		theirPush, theirWait, theirRate := measure(reference)
-		for name, delays := range map[string][2]time.Duration{"push": {ourPush, theirPush}, "wait": {ourWait, theirWait}} {
-			b.ReportMetric(delays[0].Seconds()*1e6, name+"-µs")
-			b.ReportMetric(delays[1].Seconds()*1e6, name+"-reference-µs")
-			b.ReportMetric(float64(delays[1])/float64(delays[0]), name+"-x-faster")
+		b.ReportMetric(rates[0], "events/s")
+		b.ReportMetric(rates[1], "reference-events/s")
+		b.ReportMetric(rates[0]/rates[1], "x-events/s")
+		reportDelay(b, "warm-push", pair, 1001, false)
+		reportDelay(b, "warm-wait", pair, 1001, true)
+		for _, r := range pair {
+			r.stop()
 		}
-		b.ReportMetric(ourRate, "events/s")
-		b.ReportMetric(theirRate, "reference-events/s")
-		b.ReportMetric(ourRate/theirRate, "x-events/s")
 	})
 	b.Run("Memory", func(b *testing.B) {
-		r := newReplay(b, g, ours)
+		r := newReplays(b, g, ours)[0]
 		defer r.stop()
 		r.flood(20_000) // fills the queue and the memory for repeats
 		early := harness.PeakMemory(b, r.cmd.Process.Pid)
@@ -126,36 +129,49 @@ func bridgeStart(b *testing.B, g *harness.Gateway, program string, runs int) (ti
 	return slices.Sorted(slices.Values(times[1:]))[runs/2], slices.Sorted(slices.Values(sizes[1:]))[runs/2]
 }
 
+// realEvents are the captured message and the agent's answer, which take the first cursors.
+const realEvents = 2
+
 // A replay feeds a bridge copies of an event that the real Gateway has just sent, each under a new id.
 type replay struct {
 	bridgeRun
-	relay     *harness.Relay
-	frame, id []byte
-	sent      int
+	relay *harness.Relay
+	frame []byte
+	ids   [][]int // where the message's id stands in frame
+	sent  int
 }
 
-func newReplay(b *testing.B, g *harness.Gateway, program string) *replay {
+// newReplays starts each program behind a relay of its own.
+func newReplays(b *testing.B, g *harness.Gateway, programs ...string) (replays []*replay) {
 	var captured atomic.Pointer[[]byte]
-	relay := &harness.Relay{Pass: func(_ bool, frame []byte) bool {
-		if bytes.Contains(frame, []byte(`"event":"session.message"`)) && bytes.Contains(frame, []byte(`"role":"user"`)) {
-			captured.Store(&frame)
-		}
-		return true
-	}}
-	r := &replay{relay: relay, bridgeRun: runBridge(b, harness.NewHome(b), program, relay.Start(b, g.URL).URL, g.TokenFile)}
+	for _, program := range programs {
+		relay := &harness.Relay{Pass: func(_ bool, frame []byte) bool {
+			if bytes.Contains(frame, []byte(`"event":"session.message"`)) && bytes.Contains(frame, []byte(`"role":"user"`)) {
+				captured.Store(&frame)
+			}
+			return true
+		}}
+		replays = append(replays, &replay{relay: relay, bridgeRun: runBridge(b, harness.NewHome(b), program, relay.Start(b, g.URL).URL, g.TokenFile)})
+	}
 	g.Say(b, "guest", "a message of the usual length, to be replayed")
-	r.until(harness.ClaudeChannel)
-	event := harness.Decode[struct{ Payload json.RawMessage }](b, *captured.Load())
-	r.id = []byte(harness.Decode[struct{ MessageID string }](b, event.Payload).MessageID)
-	r.frame = fmt.Appendf(nil, `{"type":"event","event":"session.message","payload":%s}`, event.Payload)
-	return r
+	for _, r := range replays {
+		r.send(`"id":"answer","method":"tools/call","params":{"name":"events_wait","arguments":{"after_cursor":1}}`)
+		r.until(`"id":"answer"`)
+		event := harness.Decode[struct{ Payload json.RawMessage }](b, *captured.Load())
+		r.frame = fmt.Appendf(nil, `{"type":"event","event":"session.message","payload":%s}`, event.Payload)
+		r.ids = regexp.MustCompile(harness.Decode[struct{ MessageID string }](b, event.Payload).MessageID).FindAllIndex(r.frame, -1)
+	}
+	return replays
 }
 
 func replayID(n int) string { return fmt.Sprintf("%036d", n) }
 
 func (r *replay) next() []byte {
 	r.sent++
-	return bytes.ReplaceAll(r.frame, r.id, []byte(replayID(r.sent)))
+	for _, span := range r.ids {
+		copy(r.frame[span[0]:span[1]], replayID(r.sent))
+	}
+	return r.frame
 }
 
 // flood is how many events a second reach the client. Each must, and in order.
@@ -176,25 +192,37 @@ func (r *replay) flood(events int) float64 {
 	return float64(events) / time.Since(began).Seconds()
 }
 
-// delay is the median time from an event's sending until the client has it: pushed, or as the answer to an open events_wait.
+// delay is the time from an event's sending until the client has it: pushed, or as the answer to an open events_wait.
 func (r *replay) delay(wait bool) time.Duration {
-	delays := make([]time.Duration, 1001)
-	for i := range delays {
-		frame, want := r.next(), harness.ClaudeChannel
-		if wait { // the captured message and the agent's answer took the first two cursors
-			want = `"id":"wait"`
-			r.send(fmt.Sprintf(`"id":"wait","method":"tools/call","params":{"name":"events_wait","arguments":{"after_cursor":%d}}`, r.sent+1))
-		}
-		time.Sleep(2 * time.Millisecond)
-		began := time.Now()
-		r.relay.Inject(frame)
-		line := r.until(want)
-		delays[i] = time.Since(began)
-		require.Contains(r.b, string(line), replayID(r.sent))
+	frame, want := r.next(), harness.ClaudeChannel
+	if wait {
+		want = `"id":"wait"`
+		r.send(fmt.Sprintf(`"id":"wait","method":"tools/call","params":{"name":"events_wait","arguments":{"after_cursor":%d}}`, realEvents+r.sent-1))
 	}
-	// The last push may follow the last answer.
-	r.relay.Inject(r.next())
-	r.until(`"message_id":"` + replayID(r.sent))
-	slices.Sort(delays)
-	return delays[len(delays)/2]
+	time.Sleep(2 * time.Millisecond)
+	began := time.Now()
+	r.relay.Inject(frame)
+	line := r.until(want)
+	delay := time.Since(began)
+	require.Contains(r.b, string(line), replayID(r.sent))
+	return delay
+}
+
+// reportDelay gives the medians for clawmcp and the reference, which take turns.
+func reportDelay(b *testing.B, name string, pair []*replay, samples int, wait bool) {
+	var delays [2][]float64
+	for range samples {
+		for i, r := range pair {
+			delays[i] = append(delays[i], r.delay(wait).Seconds()*1e6)
+		}
+	}
+	for i, r := range pair {
+		slices.Sort(delays[i])
+		// Skip any push that came after the last answer.
+		r.relay.Inject(r.next())
+		r.until(`"message_id":"` + replayID(r.sent))
+	}
+	b.ReportMetric(delays[0][samples/2], name+"-µs")
+	b.ReportMetric(delays[1][samples/2], name+"-reference-µs")
+	b.ReportMetric(delays[1][samples/2]/delays[0][samples/2], name+"-x-faster")
 }
