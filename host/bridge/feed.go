@@ -19,7 +19,7 @@ const (
 	lateness = 60_000
 	// catchUpPause spaces out the catch-ups on one connection, and the attempts at each.
 	catchUpPause    = 300 * time.Millisecond
-	catchUpAttempts = 3
+	catchUpAttempts = 5
 	catchUpTimeout  = time.Minute
 )
 

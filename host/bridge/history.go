@@ -47,19 +47,19 @@ func (r *historyReader) call(ctx context.Context, method string, params gateway.
 		if refusal, ok := errors.AsType[*gateway.Error](err); !ok || refusal.Code != "UNAVAILABLE" || attempt == catchUpAttempts {
 			return tape.Parse(result), err
 		}
-		time.Sleep(catchUpPause)
+		time.Sleep(catchUpPause << (attempt - 1))
 	}
 }
 
 func (r *historyReader) read(ctx context.Context) (backlog, error) {
 	var changed []tape.Value
-	// Pinned sessions are listed first, so an old row does not mean that the rest are older.
-	now, err := eachSession(ctx, r.call, gateway.Params{"limit": 200}, func(row tape.Value) bool {
+	// One page, as a rule: a session that changed between two pages would be on neither.
+	recent := gateway.Params{"limit": maxQueued, "activeMinutes": max(r.conn.Hello.Now()-r.since, 0)/60_000 + 2}
+	now, err := eachSession(ctx, r.call, recent, func(row tape.Value) bool {
 		if row.Int("updatedAt") >= r.since || row.Bool("hasActiveRun") {
 			changed = append(changed, row)
-			return true
 		}
-		return row.Bool("pinned")
+		return true
 	})
 	if err != nil {
 		return backlog{}, err

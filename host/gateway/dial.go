@@ -45,9 +45,13 @@ type Hello struct {
 	Time    int64 // by the Gateway's clock, in Unix milliseconds
 
 	bootID  string
-	started time.Time // by our clock
+	said    time.Time // by our clock, as is started
+	started time.Time
 	tick    time.Duration
 }
+
+// Now is the time by the Gateway's clock, in Unix milliseconds.
+func (h Hello) Now() int64 { return h.Time + time.Since(h.said).Milliseconds() }
 
 // Allows reports whether a scope was granted.
 func (h Hello) Allows(scope string) bool {
@@ -162,6 +166,7 @@ func helloOf(payload tape.Value, now int64) Hello {
 		Version: server.String("version"),
 		Time:    now,
 		bootID:  server.String("bootId"),
+		said:    time.Now(),
 		started: time.Now().Add(-time.Duration(payload.Get("snapshot").Int("uptimeMs")) * time.Millisecond),
 		tick:    time.Duration(payload.Get("policy").Int("tickIntervalMs")) * time.Millisecond,
 	}

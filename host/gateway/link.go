@@ -16,11 +16,13 @@ const (
 	mostPause  = 10 * time.Second
 	// A connection that lasted this long starts the pauses afresh.
 	steady = time.Second
-	// A call that was cut is repeated for this long, which is well within the Gateway's memory for idempotency keys.
+	// A call that was cut is repeated for this long.
 	retryWindow = 20 * time.Second
+	// The Gateway forgets an idempotency key after five minutes.
+	keyLife = 4 * time.Minute
 )
 
-// ErrUncertain means that a call which must not run twice was cut, and could not safely be repeated.
+// ErrUncertain means that a call which must not run twice got no answer, and could not safely be repeated.
 var ErrUncertain = errors.New("it may or may not have taken effect")
 
 // A Link keeps a connection to a Gateway for as long as [Link.Run] runs. It is safe for concurrent use.
@@ -166,42 +168,47 @@ func isClosed(done <-chan struct{}) bool {
 
 // Call runs a method that is safe to repeat, and repeats it if the connection is cut.
 func (l *Link) Call(ctx context.Context, method string, params Params) ([]byte, error) {
-	return l.call(ctx, method, params, false)
+	conn, err := l.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.persist(ctx, conn, func(conn *Conn) ([]byte, error) { return conn.Call(ctx, method, params) })
 }
 
-// CallOnce runs a method whose params hold an idempotencyKey. It is repeated after a
-// cut only if the Gateway has not restarted, and so still knows the key; else it fails with [ErrUncertain].
+// CallOnce runs a method whose params hold an idempotencyKey. It is repeated after a cut only if the
+// Gateway has not restarted, and so still knows the key. With no answer to go by it fails with [ErrUncertain].
 func (l *Link) CallOnce(ctx context.Context, method string, params Params) ([]byte, error) {
-	return l.call(ctx, method, params, true)
-}
-
-func (l *Link) call(ctx context.Context, method string, params Params, once bool) ([]byte, error) {
 	first, err := l.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result, err := first.Call(ctx, method, params)
-	if !errors.Is(err, ErrCut) {
-		return result, err
-	}
-	window, cancel := context.WithTimeout(ctx, retryWindow)
-	defer cancel()
-	for window.Err() == nil {
-		conn, down := l.Conn(window)
-		if down != nil {
-			sleep(window, 5*leastPause, nil)
-			continue
+	began := time.Now().Round(0) // by the wall clock, which runs on while a laptop sleeps
+	result, err := l.persist(ctx, first, func(conn *Conn) ([]byte, error) {
+		if !conn.Hello.sameRun(first.Hello) {
+			return nil, errors.New("the Gateway restarted during the call")
 		}
-		if once && !conn.Hello.sameRun(first.Hello) {
-			err = errors.New("the Gateway restarted during the call")
-			break
+		if time.Since(began) > keyLife {
+			return nil, errors.New("the connection was lost for too long")
 		}
-		if result, err = conn.Call(ctx, method, params); !errors.Is(err, ErrCut) {
-			return result, err
-		}
-	}
-	if once {
+		return conn.Call(ctx, method, params)
+	})
+	if _, answered := errors.AsType[*Error](err); err != nil && !answered {
 		err = fmt.Errorf("%w, so %w", err, ErrUncertain)
 	}
-	return nil, err
+	return result, err
+}
+
+// persist runs try on conn, and for a while on each new connection until one is not cut.
+func (l *Link) persist(ctx context.Context, conn *Conn, try func(*Conn) ([]byte, error)) ([]byte, error) {
+	result, err := try(conn)
+	window, cancel := context.WithTimeout(ctx, retryWindow)
+	defer cancel()
+	for errors.Is(err, ErrCut) && window.Err() == nil {
+		if conn, down := l.Conn(window); down == nil {
+			result, err = try(conn)
+		} else {
+			sleep(window, 5*leastPause, nil)
+		}
+	}
+	return result, err
 }

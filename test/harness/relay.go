@@ -3,6 +3,8 @@ package harness
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -34,6 +36,7 @@ func (r *Relay) Start(t testing.TB, gatewayURL string) *Relay {
 	r.clients = map[*websocket.Conn]bool{}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) { r.serve(w, request, gatewayURL) }))
 	if r.TLS {
+		server.Config.ErrorLog = log.New(io.Discard, "", 0) // a refused certificate is no news
 		server.StartTLS()
 		r.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(server.Certificate().Raw))
 	} else {

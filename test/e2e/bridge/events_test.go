@@ -94,14 +94,19 @@ func TestCatchUpKeepsOrderAcrossPagesAndSessions(t *testing.T) {
 	var want []string
 	var last string
 	for i := range 500 {
-		key := fmt.Sprint("slack:", i) // more sessions than one page
+		key := fmt.Sprint("slack:", i)
 		if i%2 == 0 {
-			key = chat // and more messages
+			key = chat // more than one page
 		}
 		want = append(want, fmt.Sprint("missed ", i))
 		last = g.Record(key, "guest", want[i])
 	}
 	g.Record(chat, "toolResult", "not announced when live, either")
+	var list fakegateway.Handler
+	list = g.Handle("sessions.list", func(object) any {
+		g.Handle("sessions.list", list)
+		return fakegateway.Refusal{"code": "UNAVAILABLE", "message": "still starting"}
+	})
 	// While history is being read, one of its messages comes late, and a new one comes.
 	var history fakegateway.Handler
 	history = g.Handle("chat.history", func(params object) any {
@@ -135,7 +140,7 @@ func TestACutDuringCatchUpLosesNothing(t *testing.T) {
 
 func TestWhatCannotBeCaughtUpIsAGap(t *testing.T) {
 	t.Parallel()
-	refuse := func(object) any { return fakegateway.Refusal{"code": "UNAVAILABLE", "message": "the disk is gone"} }
+	refuse := func(object) any { return fakegateway.Refusal{"code": "INTERNAL", "message": "the disk is gone"} }
 	for name, c := range map[string]struct {
 		spoil          func(*fakegateway.Gateway)
 		want, wantsKey string

@@ -130,7 +130,7 @@ func TestToolsSayWhatIsWrongUntilTheGatewayIsUp(t *testing.T) {
 func TestDoctorDialsTheGatewayOnlyToProbe(t *testing.T) {
 	t.Parallel()
 	g, home := fakegateway.Start(t), harness.NewHome(t)
-	assert.NotContains(t, home.OK("doctor", "--probe"), "Gateway", "none is configured")
+	assert.NotContains(t, home.OK("doctor", "--probe"), "serve ", "none is configured")
 	home.Write(harness.ConfigFile, harness.JSON(object{"gateway": object{"mode": "remote", "remote": object{"url": g.URL, "token": "${TOKEN}"}}}))
 	assert.Contains(t, home.OK("doctor", "--probe"), "TOKEN is not set")
 	home.Env = append(home.Env, "TOKEN="+fakegateway.Token)

@@ -39,6 +39,7 @@ func TestGateway(t *testing.T) {
 	t.Run("Claude Code", s.claudeCode)
 	t.Run("a reset during a cut", s.reset)
 	t.Run("pairing", s.pairing)
+	t.Run("a restart", s.restart)
 }
 
 // connect returns once the bridge follows the Gateway's events.
@@ -217,6 +218,21 @@ func (s suite) reset(t *testing.T) {
 	gap := c.Events()[0]
 	assert.Equal(t, []string{"gap", s.Sessions.Owner}, []string{gap.Type, gap.SessionKey})
 	assert.Contains(t, gap.Text, "was reset")
+}
+
+func (s suite) restart(t *testing.T) {
+	relay := new(harness.Relay).Start(t, s.URL)
+	c := s.connect(t, relay.URL)
+	s.Say(t, "guest", "heard live")
+	relay.Cut()
+	s.Say(t, "guest", "missed before the restart")
+	s.Post(t, "/gateway/stop", nil, nil)
+	relay.Mend()
+	s.Post(t, "/gateway/start", nil, nil)
+	s.Say(t, "guest", "after the restart")
+	c.AwaitText("after the restart")
+	harness.Eventually(t, "the pushes", func() bool { return len(c.Pushed()) >= 3 })
+	assert.Equal(t, []string{"heard live", "missed before the restart", "after the restart"}, c.Pushed())
 }
 
 // pairing goes through a reverse proxy with TLS, as a remote client does.
