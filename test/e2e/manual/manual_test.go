@@ -127,7 +127,7 @@ func TestEveryCommandLineHasRealFlags(t *testing.T) {
 		texts[page.Name] = code(page)
 	}
 	for where, text := range texts {
-		for _, line := range all(`(?m)(?:^ *|[$|&] |-- |<\(|bin/)clawmcp ((?:[^\n#&;|]|\| --)+)`, text) {
+		for _, line := range all(`(?m)(?:^ *|[$|&] |-- |<\(|bin/|HOST )clawmcp ((?:[^\n#&;|]|\| --)+)`, text) {
 			name := ""
 			for word := range strings.FieldsSeq(regexp.MustCompile(`--profile \S+|^mcp |--arg \S+`).ReplaceAllString(line, "")) {
 				children := commands[name].children

@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	runsClawmcp = regexp.MustCompile(`(^|[|&] |-- |<\()clawmcp `)
+	runsClawmcp = regexp.MustCompile(`(^|[ (])clawmcp [a-z-]`)
 	command     = regexp.MustCompile(`^clawmcp (?:--profile \S+ )?(?:mcp )?(\w+)`)
 )
 
@@ -43,6 +43,7 @@ func TestExamples(t *testing.T) {
 					newReader(t, page.Name).load(block.Text)
 				}
 			}
+			r.checkStored()
 		})
 	}
 	for line := range notRun {
@@ -73,8 +74,12 @@ func (r *reader) run(line string) {
 	if verb := command.FindStringSubmatch(line); verb != nil && !strings.ContainsAny(line, "|>") {
 		words := strings.Split(r.shell(`printf '%s\0' `+line), "\x00")
 		r.start(verb[1], words[1:len(words)-1])
-	} else {
-		r.shell(line)
+		return
+	}
+	require.Regexp(r.t, `^(clawmcp|claude) `, line, "a test may not run just any program; swap it, or list the line in notRun")
+	r.shell(line)
+	if _, rest, saved := strings.Cut(line, " -- clawmcp "); saved { // the client starts it later
+		r.run("clawmcp " + rest)
 	}
 }
 
@@ -87,14 +92,14 @@ func (r *reader) shell(line string) string {
 // start runs one command. One that does not end by itself is seen to work, and then stopped.
 func (r *reader) start(verb string, args []string) {
 	r.Env = strings.Split(strings.TrimSuffix(r.shell("env -0"), "\x00"), "\x00")
-	switch {
-	case verb == "login":
+	switch verb {
+	case "login":
 		r.logIn(args)
-	case verb == "proxy" || verb == "serve":
+	case "proxy", "serve":
 		p := r.Start(args...)
 		r.useServer(p, args)
 		r.stop(p)
-	case verb == "ui":
+	case "ui":
 		p := r.Start(args...)
 		address, err := bufio.NewReader(p.Out).ReadString('\n')
 		require.NoError(r.t, err)

@@ -46,6 +46,9 @@ var given = map[string]func(*reader){
 		// A run of Claude Code needs a model, so it is only asked to find the server in the file.
 		r.swaps["claude --strict-mcp-config --mcp-config=run.json"] = "mv run.json .mcp.json && rm .claude.json && claude mcp get memory"
 	},
+	"docs/ui.md": func(r *reader) {
+		r.swaps["ssh -L 18770:127.0.0.1:18770 -L 18771:127.0.0.1:18771 -t HOST "] = "" // this machine stands for HOST
+	},
 	"docs/plugins.md": func(r *reader) {
 		r.Servers(harness.Object{"memory": memory})
 		require.NoError(r.t, os.Symlink(harness.Build(r.t, "test/examples/clawmcp-projection-cursor"), r.Path("clawmcp-projection-acme")))
