@@ -186,9 +186,23 @@ func (o *Outcome) noteNeeds(server *registry.Server) {
 // startsUs reports whether an entry runs this program, through which the proxy would reach itself.
 func startsUs(entry *json5.Node) bool {
 	command := textOf(entry.Get("command"))
-	name := strings.ToLower(command[strings.LastIndexAny(command, `/\`)+1:])
-	self, _ := os.Executable()
-	return strings.TrimSuffix(name, ".exe") == ownName || sameFile(command, self)
+	if self, _ := os.Executable(); isOwnName(command) || sameFile(command, self) {
+		return true
+	}
+	// Behind a launcher, such as env, wsl or sh -c, the name alone could be a folder's.
+	words := strings.Fields(command)
+	if args := entry.Get("args"); args != nil {
+		for _, arg := range args.Items {
+			words = append(words, strings.Fields(arg.Text)...)
+		}
+	}
+	at := slices.IndexFunc(words, isOwnName)
+	return at >= 0 && slices.Contains(words[at:], "proxy")
+}
+
+func isOwnName(path string) bool {
+	name := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
+	return strings.TrimSuffix(name, ".exe") == ownName
 }
 
 // remember records where the servers came from, for `sync --adopt`.

@@ -68,10 +68,8 @@ func (r *router) value(raw *json5.Node, path []string, old, want *json5.Node) (*
 		return r.object(raw, path, old, want)
 	case want != nil && raw != old:
 		return nil, mergedError(path)
-	case holdsInclude(want):
-		return nil, errNewInclude
 	}
-	return want, nil
+	return want, Storable(want)
 }
 
 func (r *router) object(raw *json5.Node, path []string, old, want *json5.Node) (*json5.Node, error) {
@@ -109,6 +107,14 @@ func (r *router) prunes(path []string, raw, value *json5.Node) bool {
 	return slices.ContainsFunc(r.edits, func(e Edit) bool {
 		return e.Value == nil && len(e.Path) > len(path) && slices.Equal(e.Path[:len(path)], path)
 	})
+}
+
+// Storable refuses a new value that would read as something else once it is saved.
+func Storable(value *json5.Node) error {
+	if holdsInclude(value) {
+		return errNewInclude
+	}
+	return nil
 }
 
 func holdsInclude(n *json5.Node) bool {

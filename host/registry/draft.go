@@ -121,6 +121,9 @@ func (d *Draft) put(name string, entry *json5.Node) error {
 	if len(server.Issues) > 0 {
 		return fmt.Errorf("nothing was saved: %w", server.Err)
 	}
+	if err := config.Storable(json5.NewObject(json5.Member{Key: name, Value: entry})); err != nil {
+		return err
+	}
 	stored, path := d.Before.Entry(name), serverKey(name)
 	gains := func(keys ...string) bool {
 		return entry.Get(keys...) != nil && !entry.Get(keys...).Equal(stored.Get(keys...))

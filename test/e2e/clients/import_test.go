@@ -116,6 +116,15 @@ func TestImportOverwritesNothingAndSkipsOurOwn(t *testing.T) {
 	assert.Equal(t, before, home.Read(harness.ConfigFile))
 }
 
+func TestOurProxyBehindALauncherIsSkipped(t *testing.T) {
+	home := newHome(t, object{})
+	home.OK("import", home.Write("x.json", `{"mcpServers": {
+		"cmd": {"command": "cmd", "args": ["/c", "clawmcp.exe", "proxy"]},
+		"sh": {"command": "sh", "args": ["-c", "exec /bin/clawmcp --profile work proxy"]},
+		"files": {"command": "serve-files", "args": ["/src/clawmcp"]}}}`))
+	assert.Equal(t, []string{"files"}, harness.Keys(t, home.OK("list", "--json")))
+}
+
 func TestAProjectsFileComesFirst(t *testing.T) {
 	home := newHome(t, object{})
 	home.Write(".cursor/mcp.json", `{"mcpServers": {"a": {"command": "user"}, "b": {"command": "user"}}}`)
@@ -130,6 +139,7 @@ func TestOneBadEntryOrFileHidesNoOther(t *testing.T) {
 	home := newHome(t, object{})
 	home.Write(files["codex"], "a = 1\nb = \"hunter2\n")
 	home.Write(files["claude"], `{"mcpServers": {"good": {"command": "c"}, "text": "c", "empty": {}, "args": {"command": "c", "args": "a b"},
+		"$include": {"command": "c"}, "inner": {"command": "c", "env": {"$include": "x"}},
 		"ws": {"type": "ws", "url": "wss://a.test"}, "ftp": {"type": "http", "url": "ftp://u:hunter2@a.test"}, "\u001b[2J": {"url": 5}}}`)
 	out := home.Fail("import")
 	for _, want := range []string{"config.toml: line 2", "it is a string, not an object", "neither a command nor a url", "args is a string, not a list", `type "ws"`, "ftp.url"} {
