@@ -10,18 +10,13 @@ import (
 // An Edit sets or deletes the value at a path of keys.
 type Edit struct {
 	Path []string
-	// Value is JSON or JSON5; nil deletes.
+	// Value is JSON or JSON5. Nil deletes the key with every duplicate of it, if it is there.
 	Value []byte
 }
 
 // Set gives the key at path this value, making the objects on the way. See [Rewrite] for what is kept.
 func Set(src []byte, path []string, value []byte) ([]byte, error) {
 	return Apply(src, Edit{path, value})
-}
-
-// Delete removes the key at path, with every duplicate of it. A key that is absent is no error.
-func Delete(src []byte, path []string) ([]byte, error) {
-	return Apply(src, Edit{Path: path})
 }
 
 // Apply makes many edits, in order, in one pass over src.

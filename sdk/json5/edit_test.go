@@ -98,7 +98,7 @@ func FuzzEdit(f *testing.F) {
 		if key := []string{"new"}; root.Is(json5.Object) && root.Get(key...) == nil {
 			added, err := json5.Set([]byte(text), key, []byte(value))
 			require.NoError(t, err)
-			removed, err := json5.Delete(added, key)
+			removed, err := json5.Apply(added, json5.Edit{Path: key})
 			require.NoError(t, err)
 			require.Equal(t, text, string(removed), "by way of %q", added)
 		}
