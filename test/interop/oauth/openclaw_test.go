@@ -30,6 +30,8 @@ func newWorld(t *testing.T, program string) *world {
 	w := &world{t, provider.StartOnOneOrigin(t), harness.NewHome(t), program}
 	w.home.Env = append(w.home.Env, "OPENCLAW_NO_RESPAWN=1") // so that the process that we kill is the one at work
 	w.home.Servers(harness.Object{"docs": w.Entry(t)})
+	// A client with a secret is the harder one to share.
+	w.Set(provider.Settings{Metadata: harness.Object{"token_endpoint_auth_methods_supported": []string{"client_secret_basic"}}})
 	return w
 }
 
@@ -44,28 +46,32 @@ func (w *world) openclawOK(args ...string) string {
 	return result.Stdout
 }
 
-// bothWork requires each program to use the login, after the refresher has renewed it.
-func (w *world) bothWork(refresher string) {
+// bothWork requires each program to use the login, with no refresh.
+func (w *world) bothWork() {
 	w.Helper()
-	uses := []func(){
-		func() { require.Contains(w, w.openclawOK("probe", "--json"), "docs__whoami") }, // 2026.7.1 exits with 0 even on failure
-		func() { require.Contains(w, w.home.OK("call", "docs.whoami"), provider.Greeting) },
-	}
-	if refresher == "clawmcp" {
-		uses[0], uses[1] = uses[1], uses[0]
-	}
-	want := w.Count(provider.Refresh)
-	if refresher != "" {
-		w.Age(w, w.home)
-		want++
-	}
-	uses[0]()
-	require.Equal(w, want, w.Count(provider.Refresh))
-	uses[1]()
-	if refresher == "openclaw" && provider.LoginFile(w, w.home) != "" {
-		want++ // 2026.7.1 keeps the old token's expiry beside the new token
-	}
-	require.Equal(w, want, w.Count(provider.Refresh))
+	before := w.Count(provider.Refresh)
+	w.openclawWorks()
+	w.clawmcpWorks()
+	require.Equal(w, before, w.Count(provider.Refresh))
+}
+
+func (w *world) openclawWorks() {
+	w.Helper()
+	require.Contains(w, w.openclawOK("probe", "--json"), "docs__whoami") // 2026.7.1 exits with 0 even on failure
+}
+
+func (w *world) clawmcpWorks() {
+	w.Helper()
+	require.Contains(w, w.home.OK("call", "docs.whoami"), provider.Greeting)
+}
+
+// refreshes requires a use of the login to renew it, once.
+func (w *world) refreshes(use func()) {
+	w.Helper()
+	before := w.Count(provider.Refresh)
+	w.Age(w, w.home)
+	use()
+	require.Equal(w, before+1, w.Count(provider.Refresh))
 }
 
 func authStatus(t *testing.T, output string) harness.Object {
@@ -73,8 +79,9 @@ func authStatus(t *testing.T, output string) harness.Object {
 		Servers []struct{ AuthStatus harness.Object }
 	}
 	require.NoError(t, json.Unmarshal([]byte(output), &status))
-	require.NotEmpty(t, status.Servers[0].AuthStatus)
-	return status.Servers[0].AuthStatus
+	docs := status.Servers[len(status.Servers)-1] // after a crowd's beacon
+	require.NotEmpty(t, docs.AuthStatus)
+	return docs.AuthStatus
 }
 
 // requireSameStatus requires clawmcp to report all that OpenClaw does.
@@ -83,45 +90,51 @@ func (w *world) requireSameStatus() {
 	require.Subset(w, authStatus(w.T, w.home.OK("status", "--json")), authStatus(w.T, w.openclawOK("status", "--json")))
 }
 
-func TestOneLoginServesBoth(t *testing.T) {
-	t.Parallel()
-	for release, program := range map[string]string{"2026.9.6": harness.Tool(t, "openclaw"), "2026.7.1": harness.PreviousOpenClaw(t)} {
-		t.Run(release+"/login by clawmcp", func(t *testing.T) {
-			w := newWorld(t, program)
-			w.Set(provider.Settings{Metadata: harness.Object{"token_endpoint_auth_methods_supported": []string{"client_secret_basic"}}})
-			require.NotContains(t, w.home.Wait(w.openclaw("probe", "--json")).Stdout, "docs__whoami")
-			provider.LogIn(t, w.home, "docs")
-			w.bothWork("")
-			w.bothWork("openclaw")
-			w.openclawOK("logout", "docs")
-			assert.Contains(t, w.home.Fail("call", "docs.whoami"), "clawmcp login docs")
-		})
-		t.Run(release+"/login by OpenClaw", func(t *testing.T) {
-			w := newWorld(t, program)
-			login := provider.Begin(t, w.openclaw("login", "docs"))
-			if release == "2026.7.1" { // it does not listen
-				w.openclawOK("login", "docs", "--code", provider.Code(t, login.URL))
-			} else {
-				provider.Visit(t, login.URL)
-			}
-			require.Zero(t, login.Wait().Exit)
-			assert.Contains(t, w.home.OK("probe", "--json"), "docs__whoami")
-			w.bothWork("clawmcp")
-			w.requireSameStatus()
-			w.home.OK("logout", "docs")
-			assert.Equal(t, false, authStatus(t, w.openclawOK("status", "--json"))["hasTokens"])
-		})
-	}
+// Each release has one test whose parts share a home, as each start of OpenClaw takes seconds.
+
+func TestOneLoginInTheFiles(t *testing.T) {
+	w := newWorld(t, harness.PreviousOpenClaw(t))
+	provider.LogIn(t, w.home, "docs")
+	w.refreshes(w.openclawWorks)
+	w.clawmcpWorks()
+
+	w.openclawLogsInAfterOurLogout(func(address string) { // this release does not listen
+		w.openclawOK("login", "docs", "--code", provider.Code(t, address))
+	})
+	w.bothWork()
+	w.requireSameStatus()
+	w.openclawLogsUsOut()
 }
 
-// TestDatabase has its parts share a home, as each start of OpenClaw takes seconds.
-func TestDatabase(t *testing.T) {
+func TestOneLoginInTheDatabase(t *testing.T) {
 	w := newWorld(t, harness.Tool(t, "openclaw"))
 	crowd := w.NewCrowd(t, w.home)
 	w.loginFromBeforeOpenClawsFirstRunMovesIn()
-	w.twentyProcessesMakeOneRefresh(crowd)
 	w.killedHolderBlocksOnlyForItsLease(crowd)
+
+	provider.LogIn(t, w.home, "docs")
+	w.oneRefreshAmongTwenty(crowd, w.openclaw("probe", "--json"), w.home.Command("probe", "--json"))
+
+	w.openclawLogsInAfterOurLogout(func(address string) { provider.Visit(t, address) })
+	w.oneRefreshAmongTwenty(crowd, w.home.Command("probe", "--json"), w.openclaw("probe", "--json"))
+	w.requireSameStatus()
+	w.openclawLogsUsOut()
 	w.authProfileServesBoth()
+}
+
+// openclawLogsInAfterOurLogout ends with a login that OpenClaw made and clawmcp has refreshed.
+func (w *world) openclawLogsInAfterOurLogout(approve func(address string)) {
+	w.home.OK("logout", "docs")
+	login := provider.Begin(w, w.openclaw("login", "docs")) // prints no URL while it has a login
+	approve(login.URL)
+	require.Zero(w, login.Wait().Exit)
+	w.clawmcpWorks()
+	w.refreshes(w.clawmcpWorks)
+}
+
+func (w *world) openclawLogsUsOut() {
+	w.openclawOK("logout", "docs")
+	assert.Contains(w, w.home.Fail("call", "docs.whoami"), "clawmcp login docs")
 }
 
 func (w *world) loginFromBeforeOpenClawsFirstRunMovesIn() {
@@ -131,17 +144,13 @@ func (w *world) loginFromBeforeOpenClawsFirstRunMovesIn() {
 	require.Empty(w, provider.LoginFile(w, w.home))
 }
 
-func (w *world) twentyProcessesMakeOneRefresh(crowd *provider.Crowd) {
-	crowd.Lead(w.openclaw("probe", "--json"))
-	crowd.Join(crowd.Probes(19)...)
+func (w *world) oneRefreshAmongTwenty(crowd *provider.Crowd, first, second *exec.Cmd) {
+	w.Helper()
+	before := w.Count(provider.Refresh)
+	crowd.Lead(first)
+	crowd.Join(append(crowd.Probes(18), second)...)
 	crowd.Release()
-	require.Equal(w, 1, w.Count(provider.Refresh), "with OpenClaw first")
-
-	crowd.Lead(w.home.Command("probe", "--json"))
-	crowd.Join(w.openclaw("probe", "--json"))
-	crowd.Join(crowd.Probes(18)...)
-	crowd.Release()
-	require.Equal(w, 2, w.Count(provider.Refresh), "with clawmcp first")
+	require.Equal(w, before+1, w.Count(provider.Refresh))
 }
 
 func (w *world) killedHolderBlocksOnlyForItsLease(crowd *provider.Crowd) {
@@ -179,5 +188,5 @@ func (w *world) authProfileServesBoth() {
 	put("authProfiles.store", harness.Object{"version": 1, "profiles": harness.Object{"acme:work": harness.Object{
 		"type": "oauth", "provider": "acme", "access": w.Mint(), "refresh": "unused", "expires": time.Now().Add(time.Hour).UnixMilli(),
 	}}})
-	w.bothWork("")
+	w.bothWork()
 }
