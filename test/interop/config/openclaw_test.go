@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -21,15 +20,27 @@ import (
 const server = `{"command":"sh"}`
 
 func eachRelease(t *testing.T, test func(t *testing.T, openclaw string)) {
-	t.Run("2026.9.6", func(t *testing.T) { test(t, harness.Tool(t, "openclaw")) })
-	t.Run("2026.7.1", func(t *testing.T) { test(t, harness.PreviousOpenClaw(t)) })
+	t.Parallel()
+	for release, program := range map[string]string{"2026.9.6": harness.Tool(t, "openclaw"), "2026.7.1": harness.PreviousOpenClaw(t)} {
+		t.Run(release, func(t *testing.T) {
+			t.Parallel()
+			test(t, program)
+		})
+	}
+}
+
+// A world is a home and one release of OpenClaw.
+type world struct {
+	*testing.T
+	home     *harness.Home
+	openclaw string
 }
 
 // mcp runs `openclaw mcp`, requires success and returns its stdout.
-func mcp(t *testing.T, h *harness.Home, openclaw string, args ...string) string {
-	t.Helper()
-	result := h.Wait(h.Program(openclaw, append([]string{"mcp"}, args...)...))
-	require.Zero(t, result.Exit, result.Stdout+result.Stderr)
+func (w world) mcp(args ...string) string {
+	w.Helper()
+	result := w.home.Wait(w.home.Program(w.openclaw, append([]string{"mcp"}, args...)...))
+	require.Zero(w, result.Exit, result.Stdout+result.Stderr)
 	return result.Stdout
 }
 
@@ -51,123 +62,112 @@ var everyWrite = []string{
 	`doctor folder --fix`,
 }
 
-func TestOpenClawReadsWhatWeWrite(t *testing.T) {
+// The parts share a home, as each start of OpenClaw takes seconds.
+func TestOneFileForBothPrograms(t *testing.T) {
 	eachRelease(t, func(t *testing.T, openclaw string) {
-		h := harness.NewHome(t)
-		mcp(t, h, openclaw, "set", "theirs", server) // a file with this release's own meta
-		stamped := h.Read(harness.ConfigFile)
-		require.Contains(t, stamped, "lastTouchedVersion")
-		agree := func() {
-			t.Helper()
-			assert.JSONEq(t, h.OK("show", "--json", "--reveal"), mcp(t, h, openclaw, "list", "--json"))
-		}
-		writeAll := func() {
-			t.Helper()
-			for _, command := range everyWrite {
-				h.OK(strings.Fields(command)...)
-			}
-			agree()
-		}
-		writeAll()
+		w := world{t, harness.NewHome(t), openclaw}
+		w.openclawTakesOverTheLockOfOurKilledWriter()
+		require.Contains(t, w.home.Read(harness.ConfigFile), "lastTouchedVersion", "the file has this release's own meta")
+		w.openclawReadsEveryWrite()
 
-		for _, name := range harness.Keys(t, h.OK("list", "--json")) {
-			h.OK("unset", name)
+		for _, name := range harness.Keys(t, w.home.OK("list", "--json")) {
+			w.home.OK("unset", name)
 		}
-		h.OK("config", "unset", "mcp.sessionIdleTtlMs")
-		assert.NotContains(t, h.Read(harness.ConfigFile), "mcp")
-		agree()
+		w.home.OK("config", "unset", "mcp.sessionIdleTtlMs")
+		assert.NotContains(t, w.home.Read(harness.ConfigFile), "mcp")
+		w.fortyWritersLoseNothing() // OpenClaw is the first, so it must accept the emptied file
 
-		h.Write(harness.ConfigFile, "\uFEFF// mine\r\n{ mcp: { $include: './mcp.json5' }, }\r\n")
-		h.Write(".openclaw/mcp.json5", "{\r\n\tservers: {\r\n\t\ttheirs: { command: 'sh' }, // first\r\n\t},\r\n}")
-		writeAll()
+		w.home.Write(harness.ConfigFile, "\uFEFF// mine\r\n{ mcp: { $include: './mcp.json5' }, }\r\n")
+		w.home.Write(".openclaw/mcp.json5", "{\r\n\tservers: {\r\n\t\ttheirs: { command: 'sh' }, // first\r\n\t},\r\n}")
+		w.openclawReadsEveryWrite()
 	})
+}
+
+func (w world) openclawReadsEveryWrite() {
+	w.Helper()
+	for _, command := range everyWrite {
+		w.home.OK(strings.Fields(command)...)
+	}
+	assert.JSONEq(w, w.home.OK("show", "--json", "--reveal"), w.mcp("list", "--json"))
+}
+
+func (w world) locked() bool {
+	_, err := os.Stat(w.home.Path(harness.ConfigFile + ".lock"))
+	return err == nil
+}
+
+func (w world) openclawTakesOverTheLockOfOurKilledWriter() {
+	h := w.home
+	// The writer takes the link's lock, then waits for the target's, which we hold.
+	require.NoError(w, os.Rename(h.Write(harness.ConfigFile, "{}"), h.Path("target")))
+	require.NoError(w, os.Symlink(h.Path("target"), h.Path(harness.ConfigFile)))
+	held := h.Write("target.lock", fmt.Sprintf(`{"pid":%d}`, os.Getpid()))
+	writer := h.Command("set", "ours", server)
+	require.NoError(w, writer.Start())
+	harness.Eventually(w, "the lock", w.locked)
+	require.NoError(w, writer.Process.Kill())
+	require.Error(w, writer.Wait())
+	require.True(w, w.locked())
+
+	w.mcp("set", "theirs", server)
+	require.NoError(w, os.Remove(held))
+	assert.Equal(w, []string{"theirs"}, harness.Keys(w, h.OK("list", "--json")))
 }
 
 // An OpenClaw command fails, and says so, if the file changes between its read and its lock. So our writers come in two
-// ways: in a stream for as long as its first commands run, and all at once when a later one is seen to hold the lock.
-func TestFortyWritersWithOpenClawAmongThem(t *testing.T) {
-	eachRelease(t, func(t *testing.T, openclaw string) {
-		h := harness.NewHome(t)
-		mcp(t, h, openclaw, "set", "first", server)
-		var mu sync.Mutex
-		saved := []string{"first"}
-		write := func(program, name string) (ok bool) {
-			output, err := h.Program(program, "mcp", "set", name, server).CombinedOutput()
-			mu.Lock()
-			defer mu.Unlock()
-			if err == nil {
-				saved = append(saved, name)
-			} else if program != openclaw {
-				t.Errorf("%s: %s", err, output)
-			}
-			return err == nil
+// ways: all at once when its first command is seen to hold the lock, and in a stream for as long as its second runs.
+func (w world) fortyWritersLoseNothing() {
+	var mu sync.Mutex
+	var saved []string
+	write := func(program, name string) {
+		output, err := w.home.Program(program, "mcp", "set", name, server).CombinedOutput()
+		mu.Lock()
+		defer mu.Unlock()
+		if err == nil {
+			saved = append(saved, name)
+		} else if name != "theirs-overtaken" {
+			w.Errorf("%s: %s", err, output)
 		}
-		// beside runs OpenClaw's writers, and calls poll until they end.
-		beside := func(names []string, poll func()) {
-			var theirs sync.WaitGroup
-			for _, name := range names {
-				theirs.Go(func() { write(openclaw, name) })
-			}
-			done := make(chan struct{})
-			go func() { theirs.Wait(); close(done) }()
-			for {
-				select {
-				case <-done:
-					return
-				case <-time.After(time.Millisecond):
-					poll()
-				}
+	}
+	// beside runs one of OpenClaw's writers, and calls poll until it ends.
+	beside := func(name string, pause time.Duration, poll func()) {
+		done := make(chan struct{})
+		go func() { write(w.openclaw, name); close(done) }()
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(pause):
+				poll()
 			}
 		}
-		clawmcp, n := harness.Binary(t), 0
-		beside([]string{"theirs-a", "theirs-b"}, func() {
-			n++
-			write(clawmcp, fmt.Sprint("stream-", n))
-			time.Sleep(50 * time.Millisecond)
-		})
-
-		var crowd sync.WaitGroup
-		release := sync.OnceFunc(func() {
-			for i := range 39 {
-				crowd.Go(func() { write(clawmcp, fmt.Sprint("crowd-", i)) })
-			}
-		})
-		beside([]string{"theirs-held"}, func() {
-			if _, err := os.Stat(h.Path(harness.ConfigFile + ".lock")); err == nil {
-				release()
-			}
-		})
-		crowd.Wait()
-
-		assert.Subset(t, saved, []string{"theirs-held", "crowd-38"})
-		slices.Sort(saved)
-		assert.Subset(t, harness.Keys(t, h.OK("list", "--json")), saved)
+	}
+	clawmcp := harness.Binary(w)
+	var crowd sync.WaitGroup
+	release := sync.OnceFunc(func() {
+		for i := range 39 {
+			crowd.Go(func() { write(clawmcp, fmt.Sprint("crowd-", i)) })
+		}
 	})
-}
-
-func TestOpenClawTakesOverTheLockOfOurKilledWriter(t *testing.T) {
-	eachRelease(t, func(t *testing.T, openclaw string) {
-		h := harness.NewHome(t)
-		lock := h.Write(harness.ConfigFile, "{}") + ".lock"
-		// The writer takes the link's lock, then waits for the target's, which we hold.
-		require.NoError(t, os.Rename(h.Path(harness.ConfigFile), h.Path("target")))
-		require.NoError(t, os.Symlink(h.Path("target"), h.Path(harness.ConfigFile)))
-		h.Write("target.lock", fmt.Sprintf(`{"pid":%d}`, os.Getpid()))
-		writer := h.Command("set", "ours", server)
-		require.NoError(t, writer.Start())
-		harness.Eventually(t, "the lock", func() bool { _, err := os.Stat(lock); return err == nil })
-		require.NoError(t, writer.Process.Kill())
-		require.Error(t, writer.Wait())
-		require.FileExists(t, lock)
-
-		mcp(t, h, openclaw, "set", "theirs", server)
-		assert.Equal(t, []string{"theirs"}, harness.Keys(t, h.OK("list", "--json")))
+	beside("theirs-held", time.Millisecond, func() {
+		if w.locked() {
+			release()
+		}
 	})
+	crowd.Wait()
+	require.Len(w, saved, 40)
+
+	n := 0
+	beside("theirs-overtaken", 100*time.Millisecond, func() {
+		n++
+		write(clawmcp, fmt.Sprint("stream-", n))
+	})
+	assert.Subset(w, harness.Keys(w, w.home.OK("list", "--json")), saved)
 }
 
 func TestAGatewayAppliesOurWritesAndARestartKeepsThem(t *testing.T) {
 	eachRelease(t, func(t *testing.T, openclaw string) {
-		g := harness.StartGateway(t, "--openclaw", openclaw)
+		g := harness.StartGateway(t, "--empty", "--openclaw", openclaw)
 		require.Equal(t, filepath.Base(t.Name()), g.Version)
 		h := harness.NewHome(t)
 		h.Env = append(h.Env, "OPENCLAW_STATE_DIR="+g.StateDir)
