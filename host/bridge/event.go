@@ -35,6 +35,7 @@ type event struct {
 	InputPreview *string `json:"inputPreview,omitzero"`
 
 	approvalID string
+	transcript string // the session's id, which changes if its transcript is replaced
 	raw        []byte // the Gateway's payload; borrowed from the connection until the event is held or queued
 	recorded   int64  // see [message.recorded]
 	size       int    // roughly, in memory
@@ -55,6 +56,7 @@ func messageEvent(payload tape.Value) *event {
 		SenderIsOwner:    payload.Bool("senderIsOwner"),
 		Text:             m.text(),
 		raw:              payload.Raw(),
+		transcript:       payload.String("sessionId"),
 		recorded:         m.recorded(),
 	}
 	e.size = len(e.raw) + len(e.Text)

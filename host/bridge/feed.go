@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -33,19 +34,23 @@ type feed struct {
 	log     hclog.Logger
 	born    time.Time
 
-	mu        sync.Mutex // guards the rest, and is held while publishing
-	seen      *seen
-	open      openApprovals
-	start     int64 // nothing earlier is of interest
-	heard     int64 // no event sent before this is missing; 0 until the first connection
-	holding   bool
-	held      []*event
-	heldBytes int
-	behind    chan struct{} // holds a value while a catch-up is due
+	mu          sync.Mutex // guards the rest, and is held while publishing
+	seen        *seen
+	open        openApprovals
+	transcripts map[string]string // by session key, as of its last message
+	start       int64             // nothing earlier is of interest
+	heard       int64             // no event sent before this is missing; 0 until the first connection
+	holding     bool
+	held        []*event
+	heldBytes   int
+	behind      chan struct{} // holds a value while a catch-up is due
 }
 
 func newFeed(publish func(*event), log hclog.Logger) *feed {
-	return &feed{publish: publish, log: log, born: time.Now(), seen: newSeen(), open: openApprovals{}, behind: make(chan struct{}, 1)}
+	return &feed{
+		publish: publish, log: log, born: time.Now(),
+		seen: newSeen(), open: openApprovals{}, transcripts: map[string]string{}, behind: make(chan struct{}, 1),
+	}
 }
 
 // follow is the bridge's [gateway.Session].
@@ -135,6 +140,9 @@ func (f *feed) fallBehind() {
 func (f *feed) pass(e *event) {
 	if id := e.identity(); id.id == "" || f.seen.first(id, e.recorded) {
 		f.open.track(e)
+		if e.transcript != "" && (len(f.transcripts) < maxSeen || f.transcripts[e.SessionKey] != "") {
+			f.transcripts[e.SessionKey] = e.transcript
+		}
 		f.publish(e)
 	}
 }
@@ -142,7 +150,7 @@ func (f *feed) pass(e *event) {
 // catchUp fails only if the connection does. What else goes wrong becomes a gap event.
 func (f *feed) catchUp(ctx context.Context, conn *gateway.Conn, fresh bool) (missed backlog, err error) {
 	f.mu.Lock()
-	r := historyReader{conn: conn, since: max(f.start, f.heard-lateness, f.seen.horizon+1), known: f.known}
+	r := historyReader{conn: conn, since: max(f.start, f.heard-lateness, f.seen.horizon+1), known: f.known, transcripts: maps.Clone(f.transcripts)}
 	f.mu.Unlock()
 	if !fresh {
 		missed, err = r.read(ctx)

@@ -30,9 +30,10 @@ type backlog struct {
 
 // A historyReader finds the messages recorded since a time that are not known yet.
 type historyReader struct {
-	conn  *gateway.Conn
-	since int64
-	known func(identity) bool
+	conn        *gateway.Conn
+	since       int64
+	known       func(identity) bool
+	transcripts map[string]string // see [feed]
 
 	backlog
 	recovered, bytes int
@@ -82,6 +83,9 @@ func (r *historyReader) read(ctx context.Context) (backlog, error) {
 // readSession pages back through one transcript. An error says why it did not get to the end.
 func (r *historyReader) readSession(ctx context.Context, row tape.Value) error {
 	key := row.String("key")
+	if last, now := r.transcripts[key], row.String("sessionId"); last != "" && now != "" && last != now {
+		r.reset(key, now)
+	}
 	for offset := int64(0); ; {
 		page, err := r.call(ctx, "chat.history", gateway.Params{"sessionKey": key, "limit": historyPage, "offset": offset})
 		if err != nil {
@@ -107,9 +111,7 @@ func (r *historyReader) recover(row tape.Value, m message) error {
 	switch {
 	case r.known(identity{key, m.id()}) || m.recorded() >= cmp.Or(r.until, math.MaxInt64):
 	case m.meta.String("kind") == "reset":
-		e := gapEvent(key, "the conversation was reset, and what came before cannot be read")
-		e.MessageID = m.id() // so that it is told once
-		r.events = append(r.events, e)
+		r.reset(key, m.id())
 	case role != "user" && role != "assistant" || m.id() == "":
 	case r.recovered == maxRecovered || r.bytes > maxQueuedBytes/2:
 		return errors.New("more arrived during a break than the queue can hold")
@@ -118,6 +120,13 @@ func (r *historyReader) recover(row tape.Value, m message) error {
 		r.events, r.recovered, r.bytes = append(r.events, e), r.recovered+1, r.bytes+e.size
 	}
 	return nil
+}
+
+// reset adds the gap that a reset leaves, under an id so that it is told once.
+func (r *historyReader) reset(key, id string) {
+	e := gapEvent(key, "the conversation was reset, and what came before cannot be read")
+	e.MessageID = id
+	r.events = append(r.events, e)
 }
 
 // livePayload dresses a message from history as the session.message that was missed.

@@ -80,7 +80,7 @@ func (f *bridgeFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.gateway.TokenFile, "token-file", "", "read the Gateway's token from `FILE`")
 	flags.StringVar(&f.gateway.PasswordFile, "password-file", "", "read the Gateway's password from `FILE`")
 	flags.StringVar(&f.gateway.Token, "token", "", "the Gateway's `TOKEN`, which other users can then see in ps")
-	flags.StringVar(&f.gateway.Password, "password", "", "the Gateway's `PASSWORD`, likewise")
+	flags.StringVar(&f.gateway.Password, "password", "", "the Gateway's `PASSWORD`, which other users can then see in ps")
 	flags.StringVar(&f.gateway.Fingerprint, "tls-fingerprint", "", "trust only the Gateway certificate with this `SHA256`")
 	f.addModes(flags)
 }

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"runtime"
@@ -187,6 +188,8 @@ func (e Endpoint) open(ctx context.Context) (*websocket.Conn, error) {
 		return socket, nil
 	case errors.Is(err, ErrRefused):
 		return nil, fmt.Errorf("cannot trust %s: %w", e, err)
+	case errors.As(err, new(tls.RecordHeaderError)):
+		return nil, fmt.Errorf("%w at %s: it does not speak TLS; use ws://, or turn on its gateway.tls.enabled", ErrUnreachable, e)
 	case response != nil:
 		err = fmt.Errorf("it answered HTTP %d, not a WebSocket", response.StatusCode)
 	}

@@ -89,6 +89,8 @@ func Resolve(ctx context.Context, cfg *config.Config, flags Flags) (Endpoint, er
 	}
 
 	if flags.Token+flags.TokenFile+flags.Password+flags.PasswordFile != "" {
+		// An MCP client starts us with no shell to expand a tilde.
+		flags.TokenFile, flags.PasswordFile = cfg.Paths.Expand(flags.TokenFile), cfg.Paths.Expand(flags.PasswordFile)
 		err = e.secretsFromFlags(flags)
 	} else {
 		err = e.secretsFromConfig(ctx, cfg, sources)

@@ -127,7 +127,7 @@ func TestSecretFilesAsPeopleSaveThem(t *testing.T) {
 	scratch(t, "")
 	for _, text := range []string{"s3", "s3\n", "\uFEFFs3\r\n", "\xff\xfes\x003\x00\r\x00\n\x00", "\xfe\xff\x00s\x003"} {
 		write(t, "token", text, 0o600)
-		e, err := resolve(t, "{}", Flags{TokenFile: "token"})
+		e, err := resolve(t, "{}", Flags{TokenFile: "~/token"})
 		require.NoError(t, err)
 		assert.Equal(t, "s3", e.Token)
 	}

@@ -18,18 +18,19 @@ func (t *Tape) value(i, name, nameEnd, depth int) int {
 	if i >= len(t.text) || len(t.nodes) == maxValues {
 		return invalid
 	}
-	at, end := len(t.nodes), invalid
+	at := len(t.nodes)
 	t.nodes = append(t.nodes, node{name: int32(name), nameEnd: int32(nameEnd), start: int32(i)})
-	switch c := t.text[i]; {
-	case c == '"':
+	var end int
+	switch t.text[i] {
+	case '"':
 		end = skipString(t.text, i)
-	case c == '{' || c == '[':
+	case '{', '[':
 		end = t.container(i, depth+1)
-	case c == 'n':
+	case 'n':
 		end = skipWord(t.text, i, "null")
-	case c == 't':
+	case 't':
 		end = skipWord(t.text, i, "true")
-	case c == 'f':
+	case 'f':
 		end = skipWord(t.text, i, "false")
 	default:
 		end = skipNumber(t.text, i)

@@ -154,7 +154,7 @@ func (g *Gateway) SetHello(key string, value object) {
 }
 
 // Calls lists the params of each call of a method so far.
-func (g *Gateway) Calls(method string) []object {
+func (g *Gateway) Calls(method string) []harness.Object {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.calls[method]

@@ -54,7 +54,7 @@ func (r *Relay) serve(w http.ResponseWriter, request *http.Request, gatewayURL s
 	header, dialer := http.Header{}, new(websocket.Dialer)
 	if r.TLS {
 		dialer.NetDial = (&net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 2)}}).Dial // the rig's trusted proxy
-		header.Set("X-Forwarded-For", "192.0.2.7") // an address kept for documentation; only ever a header's text
+		header.Set("X-Forwarded-For", "192.0.2.7")                                               // an address kept for documentation; only ever a header's text
 	}
 	gateway, _, err := dialer.Dial(gatewayURL, header) //nolint:bodyclose // gorilla has closed it
 	if err != nil {

@@ -226,7 +226,7 @@ type valve struct {
 
 func (v *valve) Read(p []byte) (int, error) {
 	v.RLock()
-	v.RUnlock() //nolint:gocritic,staticcheck // it only waits for the valve to open
+	v.RUnlock() //nolint:staticcheck // it only waits for the valve to open
 	return v.process.Out.Read(p)
 }
 

@@ -42,7 +42,7 @@ func start(t *testing.T, client *harness.Client, flags ...string) rig {
 	return r
 }
 
-func startLegacy(t *testing.T, flags ...string) rig { return start(t, new(harness.Client), flags...) }
+func startLegacy(t *testing.T) rig { return start(t, new(harness.Client)) }
 
 // settle returns once the bridge has handled all that the client and the Gateway have sent.
 func (r rig) settle() {
@@ -122,6 +122,9 @@ func TestToolsSayWhatIsWrongUntilTheGatewayIsUp(t *testing.T) {
 	}
 	assert.Contains(t, c.Request("resources/list", "{}").Error.Message, "openclaw gateway")
 	assert.Equal(t, 1, strings.Count(p.Log(), "cannot reach"), "one cause is logged once")
+
+	secure := harness.NewHome(t).Start("serve", "--url", strings.Replace(g.URL, "ws:", "wss:", 1)).Connect(new(harness.Client))
+	assert.Contains(t, secure.Complaint("conversations_list", nil), "does not speak TLS; use ws://")
 
 	g.Mend()
 	harness.Eventually(t, "the tools to work", func() bool { return c.Complaint("conversations_list", nil) == "" })

@@ -150,8 +150,11 @@ func (s suite) actions(t *testing.T) {
 	answer := harness.Structured[sent](c, "messages_send", object{"session_key": s.Sessions.Guest, "text": "a reply", "reply_to": inbound})
 	assert.Regexp(t, `"(reply_to_)?message_id":`+inbound, only("a reply", "sendMessage", answer.Result.MessageID))
 	assert.NotEmpty(t, c.Complaint("messages_react", object{"session_key": s.Sessions.Guest, "message_id": "no-such-id", "emoji": "👍"}))
-	// An event's own id will do as well as the channel's.
-	require.Empty(t, c.Complaint("messages_react", object{"session_key": s.Sessions.Guest, "message_id": c.AwaitText("a question").MessageID, "emoji": "👍"}))
+	id = c.AwaitText("a question").MessageID // an event's own id will do as well as the channel's
+	if s.Version == "2026.7.1" {             // whose transcripts do not pair them
+		id = inbound
+	}
+	require.Empty(t, c.Complaint("messages_react", object{"session_key": s.Sessions.Guest, "message_id": id, "emoji": "👍"}))
 	only("👍", "setMessageReaction", inbound)
 }
 
@@ -209,13 +212,15 @@ func (s suite) doctor(t *testing.T) {
 func (s suite) reset(t *testing.T) {
 	relay := new(harness.Relay).Start(t, s.URL)
 	c := s.connect(t, relay.URL)
+	s.Say(t, "owner", "before the cut")
+	c.AwaitEvent(func(e harness.Event) bool { return e.Role == "assistant" })
 	relay.Cut()
 	s.Say(t, "owner", "gone with the reset")
 	s.Call(t, "sessions.reset", object{"key": s.Sessions.Owner}, nil)
 	s.Say(t, "owner", "after the reset")
 	relay.Mend()
 	c.AwaitText("after the reset")
-	gap := c.Events()[0]
+	gap := c.Events()[2]
 	assert.Equal(t, []string{"gap", s.Sessions.Owner}, []string{gap.Type, gap.SessionKey})
 	assert.Contains(t, gap.Text, "was reset")
 }
@@ -257,7 +262,6 @@ func (s suite) pairing(t *testing.T) {
 	assert.Equal(t, complaint, c.Complaint("conversations_list", nil), "the request stays the same")
 
 	operator := harness.NewHome(t)
-	operator.Env = append(operator.Env, "OPENCLAW_STATE_DIR="+s.StateDir)
 	approval := operator.Wait(operator.Program(harness.Tool(t, "openclaw"), append(strings.Fields(command[1]), "--url", s.URL, "--token", s.Secret)...))
 	require.Zero(t, approval.Exit, approval)
 	harness.Eventually(t, "the pairing", func() bool { return c.Complaint("conversations_list", nil) == "" })
