@@ -189,9 +189,9 @@ func (e Endpoint) open(ctx context.Context) (*websocket.Conn, error) {
 	case errors.Is(err, ErrRefused):
 		return nil, fmt.Errorf("cannot trust %s: %w", e, err)
 	case errors.As(err, new(tls.RecordHeaderError)):
-		return nil, fmt.Errorf("%w at %s: it does not speak TLS; use ws://, or turn on its gateway.tls.enabled", ErrUnreachable, e)
+		return nil, fmt.Errorf("cannot reach the Gateway at %s: it does not speak TLS; use ws://, or turn on its gateway.tls.enabled", e)
 	case response != nil:
 		err = fmt.Errorf("it answered HTTP %d, not a WebSocket", response.StatusCode)
 	}
-	return nil, fmt.Errorf("%w at %s: %w; start it with `openclaw gateway`, or correct the address", ErrUnreachable, e, err)
+	return nil, fmt.Errorf("cannot reach the Gateway at %s: %w; start it with `openclaw gateway`, or correct the address", e, err)
 }

@@ -15,9 +15,6 @@ import (
 // ErrRefused marks a failure to connect that trying again cannot cure.
 var ErrRefused = errors.New("refused")
 
-// ErrUnreachable marks a failure to open a WebSocket at all.
-var ErrUnreachable = errors.New("cannot reach the Gateway")
-
 // An Error is the Gateway's answer to a call that failed.
 type Error struct {
 	Code       string // such as INVALID_REQUEST or UNAVAILABLE
