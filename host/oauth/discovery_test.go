@@ -93,6 +93,18 @@ func TestChangeOfProvider(t *testing.T) {
 	assert.Zero(t, next.Count(provider.Refresh), "the old provider's token must not reach the new one")
 }
 
+func TestTokenOfAnUnknownProviderIsNotRefreshed(t *testing.T) {
+	w := newWorld(t)
+	w.logIn()
+	provider.Edit(t, w.home, func(login object) {
+		login["tokenExpiresAt"] = 1
+		delete(login, "discoveryState")
+	})
+	_, err := w.token()
+	assert.ErrorContains(t, err, "does not name its provider")
+	assert.Zero(t, w.Count(provider.Refresh))
+}
+
 func TestServersHeadersStayOnItsOrigin(t *testing.T) {
 	w := newWorld(t)
 	w.server.Headers = map[string]string{"x-gate": "open", "authorization": "Bearer static"}

@@ -70,7 +70,10 @@ func (s *Store) refresh(ctx context.Context, server *registry.Server, e *entry) 
 			return err
 		}
 	}
-	if issuer := e.tokensIssuer(); !sameIssuer(issuer, found.Issuer) {
+	switch issuer := e.tokensIssuer(); {
+	case issuer == "":
+		return &refusal{text: "the stored login does not name its provider, so its refresh token is sent to none"}
+	case !sameIssuer(issuer, found.Issuer):
 		return &refusal{text: s.quote("the server now uses the provider " + found.Issuer + ", which did not issue the stored token")}
 	}
 	form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {e.Tokens.Refresh}}
