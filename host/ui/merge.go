@@ -1,6 +1,10 @@
 package ui
 
-import "github.com/clawmcp/clawmcp/sdk/json5"
+import (
+	"slices"
+
+	"github.com/clawmcp/clawmcp/sdk/json5"
+)
 
 // merge makes in onto the changes that turned base into changed.
 func merge(base, changed, onto *json5.Node) (*json5.Node, error) {
@@ -19,7 +23,7 @@ func changes(path []string, before, after, onto *json5.Node) []json5.Edit {
 	}
 	var edits []json5.Edit
 	for _, key := range json5.Keys(before, after) {
-		edits = append(edits, changes(append(path[:len(path):len(path)], key), before.Get(key), after.Get(key), onto.Get(key))...)
+		edits = append(edits, changes(append(slices.Clip(path), key), before.Get(key), after.Get(key), onto.Get(key))...)
 	}
 	return edits
 }

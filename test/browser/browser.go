@@ -47,8 +47,8 @@ func Open(t testing.TB, address string) *Page {
 	t.Cleanup(func() { _ = chromedp.Cancel(ctx); stop(); watching.Wait() })
 	p, console := &Page{t, ctx}, chromedp.Console(ctx)
 	watching.Go(func() {
-		for message := range console {
-			if strings.Contains(message.URL, "/assets/") && (message.IsException() || message.Source == "security") {
+		for message, err := range console {
+			if err == nil && strings.Contains(message.URL, "/assets/") && (message.IsException() || message.Source == "security") {
 				t.Errorf("the page's console: %s (%s:%d)", message.Text, message.URL, message.Line+1)
 			}
 		}

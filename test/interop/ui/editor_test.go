@@ -161,6 +161,7 @@ func TestPublish(t *testing.T) {
 
 		// The Gateway masks secrets, so one that has changed looks the same.
 		home.OK("config", "set", "mcp.servers.new.env.API_KEY", "fake-key-rotated")
+		page.Gone("main .ok") // the page has followed
 		page.Press("main", "Save & Publish")
 		page.See(".changes", "resendnew")
 		page.Press("dialog", "Publish")

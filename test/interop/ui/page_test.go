@@ -62,8 +62,10 @@ func TestOperatorsPath(t *testing.T) {
 	assert.Equal(t, "-exit\n3\n-stderr\nno database here", page.Text("[name=args]"))
 	assert.NoFileExists(t, home.Path(harness.ConfigFile))
 
-	page.Fill("[name=command]", "mcp-server-everything")
-	page.Fill("[name=args]", "stdio")
+	page.Fill("[name=args]", " ")
+	page.Fill("[name=command]", "mcp-server-everything stdio")
+	page.Eval(`document.activeElement.dispatchEvent(new Event("paste"))`, nil)
+	page.Await(`document.querySelector("[name=args]").value === "stdio"`)
 	page.Fill("[name=env]", "API_KEY=fake-key-4711")
 	page.Press("dialog", "Add server")
 	page.See("#toasts", "Saved “everything”, with")
