@@ -24,7 +24,7 @@ export function runner(server, tool) {
   async function start() {
     current.abort();
     const { signal } = (current = new AbortController());
-    const filled = tool.parameters.flatMap(({ name, required }, i) => (controls[i].value !== "" || required ? [[name, controls[i].value]] : []));
+    const filled = tool.parameters.flatMap(({ name }, i) => (controls[i].value !== "" ? [[name, controls[i].value]] : []));
     const progress = working("Running…");
     fill(output, div("actions", progress, button("Stop", () => current.abort(), "quiet")));
     /** @param {RunEvent} event */
@@ -41,6 +41,7 @@ export function runner(server, tool) {
     }
     output.scrollIntoView({ block: "nearest" });
   }
+  json.oninput = () => (form.noValidate = json.value.trim() !== ""); // it may have the required ones
   form.onsubmit = (event) => {
     event.preventDefault();
     void whileBusy(run, start);
@@ -61,7 +62,7 @@ export function runner(server, tool) {
 /** @param {Parameter} parameter */
 const kindOf = ({ types, required }) => `${types.join(" | ") || "any"}${required ? ", required" : ""}`;
 
-/** An optional field that is left empty is not sent. @param {Parameter} parameter */
+/** A field that is left empty is not sent. @param {Parameter} parameter */
 function control({ name, types, choices, required, default: preset }) {
   const kinds = types.filter((type) => type !== "null");
   const only = kinds.length === 1 ? kinds[0] : "";
