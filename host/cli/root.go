@@ -16,7 +16,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	a := newApp(stdin, stdout, stderr)
 	defer a.close()
 	root := a.rootCommand()
-	root.SetArgs(withoutMCPWord(args))
+	root.SetArgs(append([]string{}, withoutMCPWord(args)...)) // never nil, which cobra reads as os.Args
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
@@ -97,14 +97,14 @@ func withoutMCPWord(args []string) []string {
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
 		case arg == "mcp":
-			return slices.Concat([]string{}, args[:i], args[i+1:])
+			return slices.Concat(args[:i], args[i+1:])
 		case arg == "--profile" || arg == "--log-level":
 			i++
 		case !strings.HasPrefix(arg, "-") && arg != cobra.ShellCompRequestCmd && arg != cobra.ShellCompNoDescRequestCmd:
 			return args
 		}
 	}
-	return append([]string{}, args...) // never nil, which cobra reads as os.Args
+	return args
 }
 
 // takes checks the number of arguments, and answers a wrong one with the command's usage.

@@ -195,6 +195,7 @@ func TestProfilesTheMCPWordAndCompletion(t *testing.T) {
 	assert.Equal(t, "mcp\n:4\n", home.OK("__completeNoDesc", "--profile", "mcp", "unset", ""))
 	assert.Equal(t, "mcp.servers.mcp\n:4\n", home.OK("__completeNoDesc", "--profile", "mcp", "config", "get", "mcp.ser"))
 	assert.Equal(t, "auto\nprompt\napprove\n:4\n", home.OK("__completeNoDesc", "mcp", "add", "x", "--approval", ""))
+	assert.Equal(t, home.OK(), home.OK("mcp"))
 	assert.Regexp(t, `^clawmcp \S+\n$`, home.OK("--version"))
 }
 
