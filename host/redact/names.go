@@ -13,7 +13,11 @@ func Credential(name string) bool {
 		return false
 	}
 	switch last := words[len(words)-1]; {
-	case endsInCredential(words), last == "key", last == "jwt", last == "dsn", last == "pass":
+	case endsInCredential(words), slices.Contains([]string{"key", "jwt", "dsn", "pass", "pw"}, last):
+		return true
+	case last == "tokens" && len(words) > 1 && slices.Contains([]string{"api", "access", "auth", "bearer"}, words[len(words)-2]): // not MAX_TOKENS
+		return true
+	case last == "string" && slices.Contains(words, "session"):
 		return true
 	case last == "pwd": // on its own, the working directory
 		return len(words) > 1
@@ -41,8 +45,7 @@ func endsInCredential(words []string) bool {
 		return false
 	}
 	switch last := words[len(words)-1]; last {
-	case "passphrase", "pin", "pat", "bearer", "auth", "authorization", "cookie", "webhook",
-		"cred", "creds", "credential", "credentials":
+	case "pin", "bearer", "auth", "authorization", "cookie", "cookies", "webhook", "cred":
 		return true
 	case "id": // --access-key-id
 		return qualifiedKey(words[:len(words)-1])
@@ -51,14 +54,17 @@ func endsInCredential(words []string) bool {
 	}
 }
 
-// strong words name a secret even when glued to another, as in PGPASSWORD.
+// strong words name a secret anywhere in a name, and most of them even when glued to another, as in PGPASSWORD.
 func strong(word string) bool {
-	return slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "apikey", "accesskey", "secretkey", "privatekey"},
-		func(ending string) bool { return strings.HasSuffix(word, ending) })
+	endings := []string{
+		"token", "secret", "secrets", "password", "passwords", "passwd", "passphrase", "mnemonic",
+		"creds", "credential", "credentials", "apikey", "apikeys", "accesskey", "secretkey", "privatekey",
+	}
+	return word == "pat" || slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
 }
 
 func qualifiedKey(words []string) bool {
-	if len(words) < 2 || words[len(words)-1] != "key" {
+	if len(words) < 2 || strings.TrimSuffix(words[len(words)-1], "s") != "key" {
 		return false
 	}
 	switch words[len(words)-2] {
@@ -73,7 +79,8 @@ func qualifiedKey(words []string) bool {
 func describes(word string) bool {
 	switch word {
 	case "file", "path", "dir", "name", "id", "type", "mode", "env", "var", "limit", "ttl", "length",
-		"count", "header", "endpoint", "enabled", "required", "store", "command", "budget":
+		"count", "header", "endpoint", "enabled", "required", "store", "command", "budget",
+		"source", "provider", "backend", "helper", "profile", "region", "scope", "scopes":
 		return true
 	}
 	return false
@@ -88,10 +95,10 @@ func secretParameter(name string) bool {
 	return Credential(name)
 }
 
-// split cuts a name into lower-case words at punctuation and at camel-case humps.
+// split cuts a name into lower-case words at punctuation and at camel-case humps. It drops the numbers of TOKEN2 and PASS_1.
 func split(name string) []string {
 	var words []string
-	for _, field := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for _, field := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		start, afterLower := 0, false
 		for i, r := range field {
 			if afterLower && unicode.IsUpper(r) {
@@ -111,6 +118,16 @@ func WithoutScheme(value string) string {
 		return strings.TrimLeft(token, " ")
 	}
 	return value
+}
+
+// setting reports a value that chooses a behaviour, though its name suggests a secret: USE_AUTH=true, --auth oauth, --auth --quiet.
+func setting(value string) bool {
+	switch strings.ToLower(strings.TrimSpace(value)) {
+	case "true", "false", "yes", "no", "on", "off", "0", "1", "none", "null", "auto", "default",
+		"enabled", "disabled", "required", "optional", "basic", "bearer", "token", "oauth", "oauth2":
+		return true
+	}
+	return strings.HasPrefix(value, "--") && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz-") == ""
 }
 
 // random reports text that a machine made up rather than a person: long, with letters and digits.

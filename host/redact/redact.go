@@ -54,6 +54,9 @@ func (r *Redactor) Add(secrets ...string) {
 // Worth reports whether a secret that was found at span should be looked for
 // in free text. A weak one, such as the "true" of ?readonly=true, must not look like a word.
 func Worth(secret string, span Span) bool {
+	if setting(secret) {
+		return false
+	}
 	return !span.Weak || len(secret) >= 2*minSecret && strings.ContainsAny(secret, "0123456789") ||
 		len(secret) >= 4*minSecret && !strings.HasPrefix(secret, "application/")
 }

@@ -65,10 +65,12 @@ func TestURL(t *testing.T) {
 
 func TestCredentialNames(t *testing.T) {
 	for name := range strings.FieldsSeq(`API_KEY apiKey X-Api-Key OPENAI_KEY PGPASSWORD MYSQL_PWD GITHUB_PAT Proxy-Authorization
-		SECRET_KEY_BASE API_KEY_PROD AWS_ACCESS_KEY_ID SLACK_WEBHOOK_URL SENTRY_DSN Cookie clientSecret`) {
+		SECRET_KEY_BASE API_KEY_PROD AWS_ACCESS_KEY_ID SLACK_WEBHOOK_URL SENTRY_DSN Cookie clientSecret
+		API_KEY2 TOKEN1 DB_PASS_2 DB_PW API_KEYS APP_SECRETS AUTH_TOKENS PAT_GITHUB PASSPHRASE_PROD CREDENTIALS_B64 MNEMONIC TELEGRAM_SESSION_STRING`) {
 		assert.True(t, Credential(name), name)
 	}
-	for name := range strings.FieldsSeq("PATH PWD TOKEN_FILE TOKEN_URL MAX_TOKENS KEYBOARD AUTHOR AUTH_MODE BYPASS CLIENT_ID _") {
+	for name := range strings.FieldsSeq(`PATH PWD TOKEN_FILE TOKEN_URL MAX_TOKENS KEYBOARD AUTHOR AUTH_MODE BYPASS CLIENT_ID _ 1
+		SORT_KEYS SECRETS_DIR SECRETS_BACKEND CREDENTIALS_PATH COMPAT`) {
 		assert.False(t, Credential(name), name)
 	}
 }
@@ -82,6 +84,8 @@ func TestArguments(t *testing.T) {
 		{"--sort-key", "name", "name"},
 		{"--key", "a1b2c3d4e5f6g7", "***"},
 		{"--key", "/etc/ssl/2025/key.pem", "/etc/ssl/2025/key.pem"},
+		{"", "Server=h; UID=sa; PWD=a1;x=y", "Server=h; UID=sa; PWD=***;x=y"},
+		{"", "PWD=/srv", "PWD=/srv"},
 		{"", "--db-password=a b", "--db-password=***"},
 		{"-e", "API_KEY=a b", "API_KEY=***"},
 		{"-H", "X-Tenant: blue", "X-Tenant: ***"},

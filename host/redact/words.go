@@ -60,7 +60,8 @@ func valueAfter(word, text string, end int) (Span, bool) {
 	switch rest = strings.TrimPrefix(rest, " "); {
 	case rest == "":
 	case rest[0] == '=' || rest[0] == ':':
-		if Credential(word) {
+		before := strings.TrimRight(text[:end-len(word)], " ")
+		if Credential(word) || strings.EqualFold(word, "pwd") && strings.HasSuffix(before, ";") { // an ODBC password, not the working directory
 			return valueAt(text, len(text)-len(strings.TrimPrefix(rest[1:], " "))), true
 		}
 	case text[end] == ' ' && (strings.EqualFold(word, "bearer") || strings.HasPrefix(word, "--") && secretFlag(word)):

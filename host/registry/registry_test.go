@@ -111,6 +111,14 @@ func TestSecretsLeaveCommonWordsAlone(t *testing.T) {
 	assert.Equal(t, "x postgres://***:***@db.test ***", reg.Servers[0].Launch())
 }
 
+// Such a word would otherwise be masked in every tool's result.
+func TestASettingIsNoSecretWhateverItsName(t *testing.T) {
+	s := server(t, `{command: "x", env: {USE_AUTH: "true", REQUIRE_TOKEN: false, DSN_OPTIONS: "auth=None"},
+		args: ["--auth", "oauth", "--use-cookie", "--read-only", "db://h/?useAuth=false"]}`)
+	assert.Empty(t, s.Secrets)
+	assert.Empty(t, LiteralSecrets(s.Entry()))
+}
+
 func TestMaskLeavesReferences(t *testing.T) {
 	masked := Mask(parse(t, `{auth: "oauth", clientKey: "/k.pem", url: "https://a.test/?a=${A}&b=${B}x", env: {PIN: 1234, DEBUG: 1},
 		headers: {A: "Bearer ${T}", B: "${U}:${P}", C: "${U}:literal", D: "$${ESCAPED}"}}`))

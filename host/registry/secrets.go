@@ -103,7 +103,9 @@ func MaskSection(section *json5.Node) *json5.Node {
 func LiteralSecrets(entry *json5.Node) [][]string {
 	var paths [][]string
 	eachValue(entry, func(at place, n *json5.Node) {
-		plain := slices.ContainsFunc(at.literals(n.Text), func(span redact.Span) bool { return !span.Weak })
+		plain := slices.ContainsFunc(at.literals(n.Text), func(span redact.Span) bool {
+			return !span.Weak && redact.Worth(n.Text[span.Start:span.End], span)
+		})
 		if plain && len(at.path) > 0 && n.Is(json5.String) && !strings.HasPrefix(strings.TrimSpace(n.Text), "$") {
 			paths = append(paths, at.path)
 		}
