@@ -17,7 +17,7 @@ import (
 const Disabled = "server is disabled"
 
 // A Check looks at something other than one server, such as the Gateway or a
-// client's file. An [Error] among its findings fails the report, so a part that users can do without gets warnings.
+// client's file. The servers work without those, so it finds nothing worse than a [Warning].
 type Check func(context.Context) []Finding
 
 // A Doctor examines the servers of one registry.

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/clawmcp/clawmcp/host/gateway"
@@ -10,8 +9,8 @@ import (
 
 const gatewayTimeout = 30 * time.Second
 
-// Gateway connects as serve would, but asks only to read. A Gateway that is stopped
-// is a warning, as the servers do without it; one that refuses us for good is an error.
+// Gateway connects as serve would, but asks only to read. A failure is
+// only a warning, as the servers do without the Gateway.
 func Gateway(resolve func(context.Context) (gateway.Endpoint, error), version string) Check {
 	return func(ctx context.Context) []Finding {
 		ctx, cancel := context.WithTimeout(ctx, gatewayTimeout)
@@ -24,11 +23,7 @@ func Gateway(resolve func(context.Context) (gateway.Endpoint, error), version st
 		if err == nil {
 			return []Finding{found(Info, "", "serve can reach the Gateway: OpenClaw %s at %s", hello.Version, endpoint)}
 		}
-		level := Warning
-		if errors.Is(err, gateway.ErrRefused) {
-			level = Error
-		}
-		return []Finding{found(level, "", "serve would not work: %s", err)}
+		return []Finding{found(Warning, "", "serve would not work: %s", err)}
 	}
 }
 

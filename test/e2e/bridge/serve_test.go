@@ -139,6 +139,8 @@ func TestDoctorDialsTheGatewayOnlyToProbe(t *testing.T) {
 	home.Env = append(home.Env, "TOKEN="+fakegateway.Token)
 	home.OK("doctor")
 	assert.Empty(t, g.Calls("connect"))
+	home.Env = append(home.Env, "TOKEN=wrong")
+	assert.Regexp(t, "warning: serve would not work: .* refused the token", home.OK("doctor", "--probe"))
 	g.Cut()
 	assert.Contains(t, home.OK("doctor", "--probe"), "warning: serve would not work: cannot reach the Gateway")
 }

@@ -206,7 +206,7 @@ func (s suite) doctor(t *testing.T) {
 	home := s.configured(t, object{})
 	assert.Contains(t, home.OK("doctor", "--probe"), "OpenClaw "+s.Version)
 	home.Write(harness.ConfigFile, strings.ReplaceAll(home.Read(harness.ConfigFile), s.Secret, "not-the-token"))
-	assert.Contains(t, home.Fail("doctor", "--probe"), "refused the token from gateway.remote.token")
+	assert.Contains(t, home.OK("doctor", "--probe"), "refused the token from gateway.remote.token")
 }
 
 func (s suite) reset(t *testing.T) {
