@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -18,7 +19,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, withoutMCPWord(args)...)) // never nil, which cobra reads as os.Args
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
+	if err = cmp.Or(err, a.out.Err()); err == nil { // a result that never reached a full disk is no success
 		return 0
 	}
 	// A bad flag ends parsing, perhaps before --json was reached.

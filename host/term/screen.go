@@ -1,6 +1,7 @@
 package term
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -18,7 +19,8 @@ type Screen struct {
 
 	mu   sync.Mutex
 	to   io.Writer
-	live int // lines of progress below the last write
+	live int   // lines of progress below the last write
+	lost error // of the first write that failed
 }
 
 // New wraps a stream. Colour is on for a terminal, unless NO_COLOR is set.
@@ -55,7 +57,16 @@ func (s *Screen) Write(p []byte) (int, error) {
 	if s.live > 0 {
 		fmt.Fprint(s.to, s.erase())
 	}
-	return s.to.Write(p)
+	n, err := s.to.Write(p)
+	s.lost = cmp.Or(s.lost, err)
+	return n, err
+}
+
+// Err is the error of the first write that failed, if any did.
+func (s *Screen) Err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lost
 }
 
 func (s *Screen) erase() string {

@@ -87,8 +87,9 @@ func TestOneDeadServerOfTwoGivesAWholeReportAndAFailure(t *testing.T) {
 }
 
 func TestLostOutputIsAFailure(t *testing.T) {
-	home := homeWith(t, `a: {command: "sh"}`)
-	for _, line := range []string{"list", "list --json", "show", "status", "doctor", "config get mcp.servers.a.command"} {
+	home := harness.NewHome(t)
+	home.Servers(object{"a": harness.FixtureEntry(t)})
+	for _, line := range []string{"list", "list --json", "doctor", "describe a", "call a.echo text=hi"} {
 		closed := home.Wait(home.Program("sh", "-c", `"$0" `+line+" 1</dev/null", harness.Binary(t)))
 		assert.Equal(t, 1, closed.Exit, line)
 	}
