@@ -59,16 +59,17 @@ func (a *app) configSetCommand() *cobra.Command {
 		Args:              takes(2, 2),
 		ValidArgsFunction: a.completeKey,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			value, err := registry.ParseJSON(args[1])
-			if err != nil && strict {
-				return fmt.Errorf("the value is %w", err)
-			}
+			path, err := registry.ParseKey(args[0])
 			if err != nil {
-				if value, err = json5.Parse([]byte(args[1])); err != nil {
-					value = json5.NewString(args[1])
+				return err
+			}
+			value := registry.ParseValue(path, args[1])
+			if strict {
+				if value, err = registry.ParseJSON(args[1]); err != nil {
+					return fmt.Errorf("the value is %w", err)
 				}
 			}
-			return a.saveKey(cmd, args[0], value, "Set")
+			return a.saveKey(cmd, path, value, "Set")
 		},
 	}
 	cmd.Flags().BoolVar(&strict, "strict-json", false, "refuse a value that is not strict JSON")
@@ -83,15 +84,17 @@ func (a *app) configUnsetCommand() *cobra.Command {
 		Short:             "Remove a value",
 		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeKey,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.saveKey(cmd, args[0], nil, "Removed") },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path, err := registry.ParseKey(args[0])
+			if err != nil {
+				return err
+			}
+			return a.saveKey(cmd, path, nil, "Removed")
+		},
 	}
 }
 
-func (a *app) saveKey(cmd *cobra.Command, key string, value *json5.Node, did string) error {
-	path, err := registry.ParseKey(key)
-	if err != nil {
-		return err
-	}
+func (a *app) saveKey(cmd *cobra.Command, path []string, value *json5.Node, did string) error {
 	draft, err := a.save(cmd.Context(), func(d *registry.Draft) error { return d.SetKey(path, value) })
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package registry
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -73,6 +74,23 @@ func keyPart(part string) string {
 }
 
 func serverKey(name string) string { return "mcp.servers" + keyPart(name) }
+
+// ParseValue reads what was typed for the key at path: as JSON5, or else as a string. A variable, a header
+// and a list's item are always text, so that 0xAB12, 1.10 and {"a":1} reach the server as they were typed.
+func ParseValue(path []string, typed string) *json5.Node {
+	value, err := json5.Parse([]byte(typed))
+	textual := inList(path) || len(path) == 4 && path[0] == "servers" && (path[2] == "env" || path[2] == "headers")
+	if err != nil || textual && !value.Is(json5.String) {
+		return json5.NewString(typed)
+	}
+	return value
+}
+
+// inList reports whether path leads to an item of one of an entry's lists.
+func inList(path []string) bool {
+	lists := []string{"args", "toolFilter.include", "toolFilter.exclude", "codex.agents", ownKey + ".passEnv"}
+	return len(path) > 3 && path[0] == "servers" && slices.Contains(lists, strings.Join(path[2:len(path)-1], "."))
+}
 
 // ParseJSON reads a value that must be strict JSON. Its error gives the place and quotes nothing.
 func ParseJSON(source string) (*json5.Node, error) {

@@ -102,6 +102,9 @@ func replace(n *json5.Node, path []string, depth int, value *json5.Node) (*json5
 	if err != nil {
 		return nil, err
 	}
+	if n == nil && inList(path[:depth+1]) {
+		n = newList(nil)
+	}
 	if n == nil || n.Is(json5.Object) {
 		return with(n, child, path[depth]), nil
 	}

@@ -185,6 +185,18 @@ func TestConfigKeys(t *testing.T) {
 	assert.Equal(t, "\"sh\"\n", home.OK("config", "get", "mcp.servers[a.b].command", "--json"))
 }
 
+func TestConfigSetKeepsTextAsItWasTyped(t *testing.T) {
+	home := homeWith(t, `a: {command: "sh"}`)
+	for _, line := range []string{
+		"env.WALLET 0xAbCdEf0123456789AbCdEf01", "env.RELEASE 1.10", `env.OPTIONS {"a":1}`, `env.QUOTED "x"`, "env.STRICT 5 --strict-json",
+		"args[0] 8080", "toolFilter.include[0] null",
+	} {
+		home.OK(strings.Fields("config set mcp.servers.a." + line)...)
+	}
+	assert.JSONEq(t, `{"command": "sh", "args": ["8080"], "toolFilter": {"include": ["null"]},
+		"env": {"WALLET": "0xAbCdEf0123456789AbCdEf01", "RELEASE": "1.10", "OPTIONS": "{\"a\":1}", "QUOTED": "x", "STRICT": 5}}`, home.OK("show", "a", "--json"))
+}
+
 func TestProfilesTheMCPWordAndCompletion(t *testing.T) {
 	home := harness.NewHome(t)
 	home.OK("--profile", "mcp", "mcp", "set", "mcp", `{"command":"sh"}`)
