@@ -51,7 +51,7 @@ func TestEachFindingHasEvidenceAndAFixThatWorks(t *testing.T) {
 		message, proof  string
 		blank, filledIn string // a word in the fix that is the user's to fill in
 	}{
-		{"disabled", `{command: "sh", enabled: false}`, doctor.Warning, "disabled", "", "", ""},
+		{"disabled", `{command: "FIXTURE", enabled: false}`, doctor.Warning, "disabled", "", "", ""},
 		{"no transport", `{}`, doctor.Error, "neither a command nor a url", "", "PROGRAM", "FIXTURE"},
 		{"another client's url key", `{serverUrl: "URL"}`, doctor.Error, `does not read "serverUrl"`, "", "URL", "ADDRESS"},
 		{"not installed", `{command: "no-such-program"}`, doctor.Error, "command not found", "searched PATH=", "/PATH/TO/PROGRAM", "FIXTURE"},
