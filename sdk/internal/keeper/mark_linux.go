@@ -51,6 +51,15 @@ func (m marked) signal(sig syscall.Signal) {
 func (m marked) roots() []int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	// A child that is reaped during a look can hide others: the orphans that it has just left, and its neighbour
+	// in the kernel's list. The reaper then waits for the lock, so a second look is not disturbed.
+	if roots := m.look(); len(roots) > 0 {
+		return roots
+	}
+	return m.look()
+}
+
+func (m marked) look() []int {
 	return slices.DeleteFunc(ownChildren(), func(pid int) bool {
 		if m.leaders[pid] != nil {
 			return pid != m.leader
