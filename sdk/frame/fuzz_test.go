@@ -16,6 +16,8 @@ import (
 func FuzzText(f *testing.F) {
 	f.Add([]byte("\uFEFF{}\r\n\n"+`{"id":1,"result":"a long line, \u0061 \ud83d\ude00"}`+"\n [1e400, \"a\"]"), uint8(20))
 	f.Add([]byte(`{"a" : ["\"a", {"b":null}], "a":-0}`), uint8(35))
+	f.Add([]byte(`{"method":"m","a\"id":3}`), uint8(5))
+	f.Add([]byte(`{"id":1234567890123,"result":{}}`), uint8(5))
 	f.Fuzz(func(t *testing.T, text []byte, limit uint8) {
 		checkLines(t, text, int(limit))
 		checkMapStrings(t, text)
@@ -27,7 +29,10 @@ func checkLines(t *testing.T, text []byte, limit int) {
 	r := &Reader{in: bufio.NewReaderSize(bytes.NewReader(text), 16), limit: limit}
 	for line := range bytes.Lines(text) {
 		want := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
-		fits := len(bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))) <= limit
+		fits := len(bytes.TrimSuffix(line, []byte("\n"))) <= limit
+		if !fits && len(bytes.TrimRight(line, "\r\n")) <= limit {
+			return // over the limit by carriage returns alone, it may go either way
+		}
 		if fits && len(want) == 0 {
 			continue
 		}

@@ -21,8 +21,8 @@ func (e *TooLargeError) Error() string {
 
 // TooLarge describes an oversized message from its first and last bytes.
 func TooLarge(head, tail []byte, limit int) *TooLargeError {
-	m, _ := Parse(head) // cut short, so it always fails
-	if at := bytes.LastIndex(tail, []byte(`"id"`)); m.ID == nil && at >= 0 {
+	m, _ := Parse(bytes.TrimRight(head, "0123456789.eE+-")) // it always fails; a number that was cut short is another id
+	if at := bytes.LastIndex(tail, []byte(`"id"`)); m.ID == nil && at > 0 && tail[at-1] != '\\' {
 		// This is one whole object only if the id is the message's own.
 		if last := slices.Concat([]byte("{"), bytes.TrimSpace(tail[at:])); len(ObjectOf(last).raw) == len(last) {
 			m.ID = ObjectOf(last).Get("id")
