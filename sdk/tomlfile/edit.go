@@ -101,7 +101,9 @@ func (d *document) joinMembers() {
 		text, at = text+", ", len(d.text)-len(bytes.TrimLeft(d.text[at:], " ")) // cutting a member takes the blanks after it
 	}
 	d.put(span{at, at}, text)
-	if slices.ContainsFunc(d.splices, func(s splice) bool { return s.start == last.lines.end }) {
+	// A comma after a comment stays with it: TOML that allows the comment allows a last comma too.
+	commented := bytes.Contains(d.text[last.text.end:last.lines.end], []byte("#"))
+	if !commented && slices.ContainsFunc(d.splices, func(s splice) bool { return s.start == last.lines.end }) {
 		d.put(span{last.text.end, last.lines.end}, "")
 	}
 }

@@ -34,6 +34,7 @@ func TestEdit(t *testing.T) {
 		{"an inline entry is deleted", "[s]\na = { x = 1 } # gone\nb = { x = 2 }\n", "", "[s]\nb = { x = 2 }\n"},
 		{"comments around a deleted entry stay", "# top\n[s.\"a\"]\nx = [\n 1,\n]\n# inside\ny = 2\n# next\n[t]\n[s.a.env]\nK = 'v'\n", "", "# top\n# next\n[t]\n"},
 		{"a header in a string is text", "d = '''\n[s.a]\nx = 1\n'''\n", "", "d = '''\n[s.a]\nx = 1\n'''\n"},
+		{"a kept member's comment stays", "s = { b = 1 # mine\n, a = 2 }\n", "", "s = { b = 1 # mine\n,  }\n"},
 		{"an inline section grows", "s = { b = { x = 1 } }\n", `{"x":2}`, "s = { a = { x = 2 }, b = { x = 1 } }\n"},
 		{"an inline section loses its last member and the comma", "s = { b = {}, a.x = 1, a.y = 2 }\n", "", "s = { b = {} }\n"},
 	} {

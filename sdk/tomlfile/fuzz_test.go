@@ -13,7 +13,9 @@ import (
 
 // FuzzEdit holds an edit of the text to the same edit of what a TOML library decodes from it.
 func FuzzEdit(f *testing.F) {
-	for _, text := range append(layouts, "[[s.u]]\n[s.u.x]\n", "s = {\n  u = 1, # one\n  v = {x = 2},\n}\n", "[s]\nu.x = 1\n[s.u.env]\n") {
+	for _, text := range append(layouts, "[[s.u]]\n[s.u.x]\n", "s = {\n  u = 1, # one\n  v = {x = 2},\n}\n", "[s]\nu.x = 1\n[s.u.env]\n",
+		"s = { u = 1 # one\n, v = 2 # two\n}", "s = { v = 2 # two\n, u = 1 }", "s = { v = 2, u = 1, }", "s = {u=1,v=2}", "s = { u.a = 1, v = 2, u.b = 1 }",
+		"[s.u.env]\nK = 1\n[s.u]\n", "[s.u]\n[[s.u.env]]\n[s.u.x]", "\r\n\n[s.u]\r\nx.y = 1\n[s.u.x.z]\n\n\n[s]\nv = 1") {
 		f.Add(text, "u", "x", "a value")
 	}
 	f.Fuzz(func(t *testing.T, text, name, key, value string) {

@@ -77,10 +77,20 @@ func (d *document) scanInline(section *unstable.Node) {
 		path, _ := keyOf(members.Node())
 		text := spanOf(members.Node().Raw)
 		where := text
-		if rest, comma := bytes.CutPrefix(bytes.TrimLeft(d.text[where.end:], " \t\r\n"), []byte(",")); comma {
+		if rest, comma := bytes.CutPrefix(skipComments(d.text[where.end:]), []byte(",")); comma {
 			where.end = len(d.text) - len(bytes.TrimLeft(rest, " "))
 		}
 		d.entries[path[0]] = append(d.entries[path[0]], statement{path: path[1:], text: text, lines: where})
+	}
+}
+
+// skipComments passes over blanks, line breaks and comments.
+func skipComments(text []byte) []byte {
+	for {
+		if text = bytes.TrimLeft(text, " \t\r\n"); !bytes.HasPrefix(text, []byte("#")) {
+			return text
+		}
+		_, text, _ = bytes.Cut(text, []byte("\n"))
 	}
 }
 
