@@ -7,7 +7,7 @@ build: ## ./clawmcp
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o clawmcp ./cmd/clawmcp
 
 dist: ## archives and checksums in dist/, for PLATFORMS such as 'linux/arm64 windows/amd64' or else all, as VERSION or else the git tag
-	go run ./tools/dist -version "$(or $(VERSION),$$(git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null))" $(PLATFORMS)
+	go run ./cmd/internal/dist -version "$(or $(VERSION),$$(git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null))" $(PLATFORMS)
 
 demo: export OPENCLAW_STATE_DIR = $(CURDIR)/build/demo
 demo: export OPENCLAW_CONFIG_PATH = $(CURDIR)/build/demo/openclaw.json

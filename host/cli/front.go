@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clawmcp/clawmcp/host/proxy"
+	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
 // A front is the flags that say how clients reach proxy or serve.
@@ -41,7 +42,9 @@ func (f *front) check() error {
 // serveFront runs a proxy until its client goes or ctx ends.
 func (a *app) serveFront(ctx context.Context, p *proxy.Proxy, f front) error {
 	if f.Address == "" {
-		return p.ServeStdio(ctx, a.stdin, a.stdout)
+		out, restore := frame.Unblock(a.stdout, a.stdin, a.stderr)
+		defer restore()
+		return p.ServeStdio(ctx, a.stdin, out)
 	}
 	paths, err := a.paths()
 	if err != nil {

@@ -25,7 +25,7 @@ func TestGoInstall(t *testing.T) {
 
 func TestArchive(t *testing.T) {
 	home := harness.NewHome(t)
-	inCheckout(t, "go", "run", "./tools/dist", "-version", "v1.2.3", "-out", home.Dir, "linux/"+runtime.GOARCH)
+	inCheckout(t, "go", "run", "./cmd/internal/dist", "-version", "v1.2.3", "-out", home.Dir, "linux/"+runtime.GOARCH)
 	name := "clawmcp_1.2.3_linux_" + runtime.GOARCH
 	assert.Equal(t, name+".tar.gz: OK\n", shell(t, home, "sha256sum -c SHA256SUMS"))
 	// A folder with a space in its name, as the binary starts itself again by its path.
