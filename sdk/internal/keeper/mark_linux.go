@@ -44,6 +44,9 @@ type marked struct {
 func (m marked) goneWithin(limit time.Duration) bool { return emptyWithin(limit, m.roots) }
 
 func (m marked) signal(sig syscall.Signal) {
+	if sig == syscall.SIGKILL {
+		_ = syscall.Kill(-m.leader, sig) // in one stroke, which no fork can outrun
+	}
 	roots := m.roots()
 	signalAll(append(roots, descendants(processes(), roots...)...), sig)
 }

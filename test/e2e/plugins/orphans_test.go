@@ -164,11 +164,12 @@ func TestTreesThatShareAKeeperEndApart(t *testing.T) {
 			}
 			// The last orphan also drops the mark by which its tree is known.
 			unmarked := "(ulimit -S -m 4000000; setsid sleep 120 & echo $! >>unmarked)\n"
-			// As it ends, each server leaves a lock with a process that keeps handing it to a child and exiting.
-			const hopper = `; exec 9>"$0.lock"; flock 9; hop() { [ $1 = 0 ] && exec sleep 120; hop $(($1 - 1)) & }; hop 300`
 			for _, name := range []string{"a", "b"} {
-				servers[name] = harness.Object{"command": script(t, home, name, brood+unmarked+harness.Fixture(t)+hopper)}
+				servers[name] = harness.Object{"command": script(t, home, name, brood+unmarked+"exec "+harness.Fixture(t))}
 			}
+			// As it ends, this one leaves a lock with a process that keeps handing it to a child and exiting.
+			const hop = `; trap '' TERM; exec 9>lock; flock 9; hop() { [ $1 = 0 ] && exec sleep 120; hop $(($1 - 1)) & }; hop 500`
+			servers["hops"] = harness.Object{"command": script(t, home, "hops", harness.Fixture(t)+hop)}
 			home.Servers(servers)
 			host := home.Start("proxy")
 			client := host.Connect(&harness.Client{})
@@ -185,7 +186,9 @@ func TestTreesThatShareAKeeperEndApart(t *testing.T) {
 
 			client.Call("a__crash", "{}")
 			assert.False(t, slices.ContainsFunc(a, harness.Alive))
-			assert.Zero(t, home.Wait(home.Program("flock", "-n", "a.lock", "true")).Exit, "the lock is still held")
+			client.Call("hops__crash", "{}")
+			require.FileExists(t, home.Path("lock"))
+			assert.Zero(t, home.Wait(home.Program("flock", "-n", "lock", "true")).Exit, "the lock is still held")
 			for _, pid := range append([]int{keeper}, b[:4]...) {
 				assert.True(t, harness.Alive(pid))
 			}
