@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -101,6 +102,18 @@ func TestOAuthDropsTheStaticHeader(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, map[string]string{"N": "1"}, target.Headers)
 	assert.Len(t, s.Headers, 2)
+}
+
+func TestAPasswordInAURLNeedsNoEscapes(t *testing.T) {
+	for typed, sent := range map[string]string{"p^s|{s}": "p^s|{s}", "100%ok": "100%ok", "a^%40b": "a^@b", "a%40b": "a@b"} {
+		s := server(t, `{url: "https://me:`+typed+`@a.test/@x"}`)
+		target, err := s.Target()
+		require.NoError(t, err, typed)
+		address, err := url.Parse(target.URL)
+		require.NoError(t, err, typed)
+		assert.Equal(t, url.UserPassword("me", sent), address.User)
+		assert.Equal(t, "https://***:***@a.test/@x", s.Launch())
+	}
 }
 
 func TestSecretsLeaveCommonWordsAlone(t *testing.T) {

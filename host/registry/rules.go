@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/clawmcp/clawmcp/host/config"
 	"github.com/clawmcp/clawmcp/sdk/json5"
 )
 
@@ -77,18 +76,6 @@ func numberThat(be string, test func(float64) bool) rule {
 
 func urlThat(be string, test func(*url.URL) bool) rule {
 	return must(be, func(n *json5.Node) bool { address := parseURL(text(n)); return address != nil && test(address) })
-}
-
-// parseURL returns nil unless address is an http or https URL. An unset ${VAR} counts as a word, as it does for OpenClaw.
-func parseURL(address string) *url.URL {
-	parsed, err := url.Parse(config.Substitute(strings.TrimSpace(address), func(string) (string, bool) { return "x", true }))
-	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" {
-		return nil
-	}
-	if _, err := strconv.ParseUint(parsed.Port(), 10, 16); err != nil && parsed.Port() != "" {
-		return nil
-	}
-	return parsed
 }
 
 func listOf(item rule) rule {

@@ -124,7 +124,7 @@ func secretsOf(entry config.Expansion) []string {
 			}
 		}
 	}
-	if address, err := url.Parse(trimmed(entry.Get("url"))); err == nil && address.User != nil {
+	if address, err := url.Parse(escapeUser(trimmed(entry.Get("url")))); err == nil && address.User != nil {
 		password, _ := address.User.Password() // it travels as Basic authentication
 		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(address.User.Username()+":"+password)))
 	}

@@ -43,7 +43,7 @@ func (s *Server) Target() (sdk.Target, error) {
 	}
 	target := sdk.Target{
 		Name: s.Name, Command: s.Command, Args: s.Args,
-		URL: s.URL, Headers: maps.Clone(s.Headers), Insecure: s.Insecure, ClientCert: s.ClientCert, ClientKey: s.ClientKey,
+		URL: escapeUser(s.URL), Headers: maps.Clone(s.Headers), Insecure: s.Insecure, ClientCert: s.ClientCert, ClientKey: s.ClientKey,
 		ConnectTimeout: s.ConnectTimeout, Config: s.Expanded,
 	}
 	if s.OAuth != nil {

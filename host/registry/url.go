@@ -1,0 +1,38 @@
+package registry
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/clawmcp/clawmcp/host/config"
+)
+
+// parseURL returns nil unless address is an http or https URL. An unset ${VAR} counts as a word, as it does for OpenClaw.
+func parseURL(address string) *url.URL {
+	parsed, err := url.Parse(escapeUser(config.Substitute(strings.TrimSpace(address), func(string) (string, bool) { return "x", true })))
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" {
+		return nil
+	}
+	if _, err := strconv.ParseUint(parsed.Port(), 10, 16); err != nil && parsed.Port() != "" {
+		return nil
+	}
+	return parsed
+}
+
+// escapeUser escapes a user and password that hold characters such as ^ or %, which OpenClaw takes as typed and net/url refuses.
+func escapeUser(address string) string {
+	scheme, rest, _ := strings.Cut(address, "://")
+	at := strings.LastIndexByte(rest[:strings.IndexAny(rest+"/", "/?#")], '@')
+	if _, err := url.Parse(address); err == nil || at < 0 {
+		return address
+	}
+	plain := func(typed string) string {
+		if unescaped, err := url.PathUnescape(typed); err == nil {
+			return unescaped
+		}
+		return typed
+	}
+	user, password, _ := strings.Cut(rest[:at], ":")
+	return scheme + "://" + url.UserPassword(plain(user), plain(password)).String() + rest[at:]
+}
