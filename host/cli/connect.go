@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/clawmcp/clawmcp/host/catalog"
 	"github.com/clawmcp/clawmcp/host/journal"
@@ -69,7 +68,7 @@ func (a *app) open(ctx context.Context, selector string, options upstream.Option
 	if err != nil {
 		return nil, "", err
 	}
-	name, tool := splitSelector(reg, selector)
+	name, tool := reg.Split(selector)
 	server, err := catalog.Usable(reg, name)
 	if err != nil {
 		return nil, "", err
@@ -87,19 +86,6 @@ func (a *app) open(ctx context.Context, selector string, options upstream.Option
 	o := &opened{server: server, view: c.Open(options)}
 	o.tools, err = o.view.ServerTools(ctx, name)
 	return o, tool, err
-}
-
-// splitSelector takes the longest saved name, since both names may hold dots.
-func splitSelector(reg *registry.Registry, selector string) (server, tool string) {
-	for _, s := range reg.Servers {
-		if rest, ok := strings.CutPrefix(selector+".", s.Name+"."); ok && len(s.Name) > len(server) {
-			server, tool = s.Name, strings.TrimSuffix(rest, ".")
-		}
-	}
-	if server == "" {
-		server, tool, _ = strings.Cut(selector, ".")
-	}
-	return server, tool
 }
 
 // tool finds a tool by its server's name for it.

@@ -6,17 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"mime"
-	"os"
-	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/clawmcp/clawmcp/host/registry"
+	"github.com/clawmcp/clawmcp/host/attachment"
 	"github.com/clawmcp/clawmcp/host/term"
 	"github.com/clawmcp/clawmcp/sdk/frame"
 )
@@ -79,7 +73,7 @@ func (a *app) describeBlock(selector string, block frame.Object, outDir string) 
 	}
 	var saved string
 	if err == nil {
-		saved, err = saveNew(outDir, fileName(selector, block), data)
+		saved, err = attachment.Save(outDir, selector, block, data)
 	}
 	if err != nil {
 		return "[" + about + "; not saved]", err
@@ -88,41 +82,4 @@ func (a *app) describeBlock(selector string, block frame.Object, outDir string) 
 		fmt.Fprintln(a.errOut, "saved", a.safe(saved))
 	}
 	return "[" + about + "; saved as " + saved + "]", nil
-}
-
-// fileName is made of safe characters alone, so a server cannot choose where its file goes.
-func fileName(selector string, block frame.Object) string {
-	stem, extension := selector, ""
-	if uri := block.String("uri"); uri != "" {
-		extension = path.Ext(uri)
-		stem = strings.TrimSuffix(path.Base(uri), extension)
-	}
-	if known, _ := mime.ExtensionsByType(block.String("mimeType")); len(known) > 0 && !slices.Contains(known, extension) {
-		_, subtype, _ := strings.Cut(block.String("mimeType"), "/")
-		if extension = cmp.Or(map[string]string{"plain": ".txt", "mpeg": ".mp3"}[subtype], "."+subtype); !slices.Contains(known, extension) {
-			extension = known[0]
-		}
-	}
-	stem, extension = registry.SafeName(stem, "file"), registry.SafeName(strings.TrimPrefix(extension, "."), "bin")
-	return stem[:min(len(stem), 100)] + "." + extension[:min(len(extension), 16)]
-}
-
-// saveNew never overwrites: it numbers a name that is taken.
-func saveNew(dir, name string, data []byte) (string, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
-	}
-	stem, extension, _ := strings.Cut(name, ".")
-	for n := 2; ; n++ {
-		file, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if errors.Is(err, fs.ErrExist) {
-			name = fmt.Sprintf("%s-%d.%s", stem, n, extension)
-			continue
-		}
-		if err != nil {
-			return "", err
-		}
-		_, err = file.Write(data)
-		return file.Name(), errors.Join(err, file.Close())
-	}
 }

@@ -85,6 +85,19 @@ func (r *Registry) lookup(name string) *Server {
 	return r.byName[strings.TrimSpace(name)]
 }
 
+// Split reads SERVER[.TOOL]. It takes the longest saved name, since both names may hold dots.
+func (r *Registry) Split(selector string) (server, tool string) {
+	for _, s := range r.Servers {
+		if rest, ok := strings.CutPrefix(selector+".", s.Name+"."); ok && len(s.Name) > len(server) {
+			server, tool = s.Name, strings.TrimSuffix(rest, ".")
+		}
+	}
+	if server == "" {
+		server, tool, _ = strings.Cut(selector, ".")
+	}
+	return server, tool
+}
+
 // Entry is a server's entry as authored, or nil if there is none.
 func (r *Registry) Entry(name string) *json5.Node { return r.Config.Authored("mcp", "servers", name) }
 
