@@ -116,6 +116,11 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) {
 	_, _ = s.load() // opens or closes the sandbox; the page shows the error
 	origin, _ := s.sandbox.origin(r.Host)
 	w.Header().Set("Content-Security-Policy", pagePolicy+cmp.Or(origin, "'none'"))
+	// Without these, a browser learns of each module only from the one that imports it.
+	modules, _ := fs.Glob(files, "page/*.js") // the pattern is valid
+	for _, module := range modules {
+		w.Header().Add("Link", "</assets/"+path.Base(module)+">; rel=modulepreload")
+	}
 	serveFile(w, r, "page.html")
 }
 

@@ -40,7 +40,7 @@ func BenchmarkPage(b *testing.B) {
 	page := browser.Open(b, ui.URL)
 	reportMiddle(b, "load-ms", 5, func(int) (took float64) {
 		page.Go(ui.URL)
-		page.Eval(untilPainted(`document.querySelectorAll(".row .switch").length === 500`), &took)
+		page.Eval(untilPainted(`document.querySelectorAll(".row").length === 500 && document.querySelector(".row .switch")`), &took)
 		return took
 	})
 	input := func(unit string, script func(run int) (act, shown string)) {

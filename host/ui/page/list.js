@@ -16,6 +16,16 @@ const unfolded = new Set();
 /** @type {Map<string, HTMLElement>} */
 const rows = new Map();
 
+/** A row is only a name until it is among the first that show, or has come near the window. */
+const firstRows = 20;
+/** @type {WeakSet<Element>} */
+const reached = new WeakSet();
+const approach = new IntersectionObserver((entries) => {
+  const near = entries.filter(({ isIntersecting, target }) => isIntersecting && !reached.has(target));
+  for (const { target } of near) reached.add(target);
+  if (near.length > 0) update();
+}, { rootMargin: "100% 0px" });
+
 const summary = div("cards");
 const findings = div("");
 const search = searchBox("Search servers", update);
@@ -46,18 +56,35 @@ function update() {
 /** Leaves alone the rows that are the same, so that they keep their focus and folds. @param {Row[]} all @param {Set<Row>} shown */
 function placeRows(all, shown) {
   const names = new Set(all.map((server) => server.name));
-  for (const [name, row] of rows) if (!names.has(name) && rows.delete(name)) row.remove();
-  let next = list.firstElementChild;
+  for (const [name, row] of rows) {
+    if (names.has(name)) continue;
+    rows.delete(name);
+    approach.unobserve(row);
+    row.remove();
+  }
+  let [next, place] = [list.firstElementChild, 0];
   for (const server of all) {
-    const row = rows.get(server.name) ?? el("li", "row", { "data-server": server.name });
-    rows.set(server.name, row);
+    const row = rows.get(server.name) ?? newRow(server.name);
     if (row === next) next = next.nextElementSibling;
     else list.insertBefore(row, next);
     row.hidden = !shown.has(server);
     row.classList.toggle("off", !isEnabled(server));
-    redraw(row, [factsOf(server), unfolded.has(server.name)], () => rowParts(server));
+    if (!row.hidden && place++ < firstRows) reached.add(row);
+    if (reached.has(row)) redraw(row, [factsOf(server), unfolded.has(server.name)], () => rowParts(server));
+    else redraw(row, null, () => [nameLink(server)]);
   }
 }
+
+/** @param {string} name */
+function newRow(name) {
+  const row = el("li", "row", { "data-server": name });
+  rows.set(name, row);
+  approach.observe(row);
+  return row;
+}
+
+/** @param {Row} server */
+const nameLink = (server) => el("a", "name", { href: addressOf("server", server.name), "data-key": "name" }, server.label);
 
 /** @param {string} name @param {number} n */
 function card(name, n) {
@@ -78,7 +105,7 @@ function rowParts(server) {
   commands.ariaExpanded = String(unfolded.has(server.name));
   return [
     enableSwitch(server),
-    div("identity", el("a", "name", { href, "data-key": "name" }, server.label), el("code", "launch", { title: server.launch }, server.launch), badges(server)),
+    div("identity", nameLink(server), el("code", "launch", { title: server.launch }, server.launch), badges(server)),
     div(
       "actions",
       ...connectButtons(server),

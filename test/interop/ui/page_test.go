@@ -232,6 +232,24 @@ func TestMarkupStaysText(t *testing.T) {
 	page.Shot("markup")
 }
 
+func TestLongListWorksToItsEnd(t *testing.T) {
+	t.Parallel()
+	home, servers := harness.NewHome(t), object{}
+	for i := range 300 {
+		servers[fmt.Sprintf("s%03d", i)] = object{"command": "sh"}
+	}
+	home.Servers(servers)
+	page := browser.Open(t, home.UI().URL)
+	page.See(row("s000")+" .switch", "")
+	page.Eval(`document.querySelector("[data-server=s299] a").focus()`, nil)
+	page.Await(`document.activeElement.matches("[data-server=s299] .identity .name")`)
+	page.Shot("long-list")
+	page.Click(row("s299")+" .switch", "")
+	awaitEntry(t, home, "s299", `"enabled":false`, true)
+	page.Fill(".search", "s150")
+	page.See(row("s150")+" .switch", "")
+}
+
 // TestLayout also takes the picture in the docs.
 func TestLayout(t *testing.T) {
 	t.Parallel()
