@@ -71,16 +71,17 @@ func probe(ctx context.Context, client *upstream.Client, e *entry) Report {
 	return report
 }
 
-// Count is how many of the server's own tools are offered, and how many its filter hides.
+// Count is how many of the server's own tools are offered, and how many its filter hides or no call could reach.
 func (r Report) Count() (offered, filtered int) {
 	for _, tool := range r.Offered {
 		if !tool.IsUtility() {
 			offered++
 		}
 	}
+	filtered = len(r.Tools)
 	for _, tool := range callable(r.Tools) {
-		if !r.Server.Filter.Allows(tool.String("name")) {
-			filtered++
+		if r.Server.Filter.Allows(tool.String("name")) {
+			filtered--
 		}
 	}
 	return offered, filtered

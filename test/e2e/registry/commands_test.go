@@ -86,6 +86,14 @@ func TestOneDeadServerOfTwoGivesAWholeReportAndAFailure(t *testing.T) {
 	assert.Contains(t, probe.Stdout, `"serverName": "dead"`)
 }
 
+func TestProbeCountsTheToolsThatItDropsAsFiltered(t *testing.T) {
+	home := harness.NewHome(t)
+	entry := harness.FixtureEntry(t, "-define", home.Write("tools", `{"name":"twice"}`+"\n"+`{"name":"twice"}`))
+	entry["toolFilter"] = object{"exclude": []string{"echo"}}
+	home.Servers(object{"a": entry})
+	assert.Contains(t, home.OK("probe", "--json"), `"filteredTools": 3`)
+}
+
 func TestLostOutputIsAFailure(t *testing.T) {
 	home := harness.NewHome(t)
 	home.Servers(object{"a": harness.FixtureEntry(t)})
