@@ -39,11 +39,13 @@ func (c *conn) list(ctx context.Context, kind *protocol.Kind) ([]frame.Object, e
 	// The timeout covers all pages, or a slow endless list would take hours to reach its limit.
 	ctx, cancel := context.WithTimeoutCause(ctx, c.server.RequestTimeout, &timeoutError{kind.Method, c.server.RequestTimeout, "--timeout"})
 	defer cancel()
+	// Servers often lack a lesser list that they declare, such as templates. One that cannot list its tools is broken.
+	promised := kind == protocol.Tools && c.info.Load().Capabilities().Has(kind.Capability)
 	var items []frame.Object
 	params, seen, size := protocol.Empty, map[string]bool{}, 0
 	for {
 		page, err := c.call(ctx, &Request{Method: kind.Method, Params: params})
-		if len(seen) == 0 && protocol.CodeOf(err) == protocol.MethodNotFound {
+		if len(seen) == 0 && protocol.CodeOf(err) == protocol.MethodNotFound && !promised {
 			return nil, nil
 		}
 		if _, refused := errors.AsType[*protocol.Error](err); refused {

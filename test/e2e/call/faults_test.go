@@ -21,14 +21,15 @@ func TestABrokenServerGetsAnErrorWithTheCauseAndTheNextStep(t *testing.T) {
 		flags    []string
 		want     []string
 	}{
-		"missing":            {object{"command": "no-such-program"}, nil, []string{"no-such-program", "not found", "clawmcp doctor fx"}},
-		"exits":              {nil, []string{"-exit", "7", "-stderr", "no API key"}, []string{"status 7", "stderr: no API key"}},
-		"hangs":              {object{"connectionTimeoutMs": 300}, []string{"-delay", "1h"}, []string{"within 300ms", "--connect-timeout"}},
-		"speaks no MCP":      {object{"command": "sh", "args": []string{"-c", "echo usage: tool FILE; sleep 1"}}, nil, []string{"stdout: usage: tool FILE"}},
-		"repeats its cursor": {nil, []string{"-endless", "same"}, []string{"tools/list does not end", "came twice"}},
-		"pages for ever":     {nil, []string{"-endless", "new"}, []string{"tools/list does not end"}},
-		"is disabled":        {object{"enabled": false}, nil, []string{"clawmcp configure fx --enable"}},
-		"lacks a pinned era": {object{"clawmcp": object{"protocol": harness.Modern}}, []string{"-era", "legacy"}, []string{"wrong era"}},
+		"missing":               {object{"command": "no-such-program"}, nil, []string{"no-such-program", "not found", "clawmcp doctor fx"}},
+		"exits":                 {nil, []string{"-exit", "7", "-stderr", "no API key"}, []string{"status 7", "stderr: no API key"}},
+		"hangs":                 {object{"connectionTimeoutMs": 300}, []string{"-delay", "1h"}, []string{"within 300ms", "--connect-timeout"}},
+		"speaks no MCP":         {object{"command": "sh", "args": []string{"-c", "echo usage: tool FILE; sleep 1"}}, nil, []string{"stdout: usage: tool FILE"}},
+		"repeats its cursor":    {nil, []string{"-endless", "same"}, []string{"tools/list does not end", "came twice"}},
+		"pages for ever":        {nil, []string{"-endless", "new"}, []string{"tools/list does not end"}},
+		"cannot list its tools": {nil, []string{"-lacks", "tools/list"}, []string{"tools/list failed", "no such method"}},
+		"is disabled":           {object{"enabled": false}, nil, []string{"clawmcp configure fx --enable"}},
+		"lacks a pinned era":    {object{"clawmcp": object{"protocol": harness.Modern}}, []string{"-era", "legacy"}, []string{"wrong era"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			home := fixtureHome(t, test.settings, test.flags...)
