@@ -1,10 +1,12 @@
 CLAWMCP_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/clawmcp-tools
 export CLAWMCP_TOOLS
+# Tests and benchmarks run the same static binary that is released.
+export CGO_ENABLED = 0
 
 .PHONY: build dist demo test tools interop lint bench stress stress-short fuzz proto
 
 build: ## ./clawmcp
-	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o clawmcp ./cmd/clawmcp
+	go build -trimpath -ldflags='-s -w' -o clawmcp ./cmd/clawmcp
 
 dist: ## archives and checksums in dist/, for PLATFORMS such as 'linux/arm64 windows/amd64' or else all, as VERSION or else the git tag
 	go run ./cmd/internal/dist -version "$(or $(VERSION),$$(git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null))" $(PLATFORMS)
@@ -42,7 +44,7 @@ stress: ## a million calls while processes are killed and the config is rewritte
 	go test -count=1 -tags stress -timeout 60m -v ./test/stress -seed $(or $(SEED),0)
 
 stress-short: ## a small, seeded run of that, with the race detector in the product
-	CLAWMCP_TEST_RACE=1 go test -count=1 -tags stress -short -v ./test/stress
+	CLAWMCP_TEST_RACE=1 CGO_ENABLED=1 go test -count=1 -tags stress -short -v ./test/stress
 
 fuzz: ## every fuzz target, or those under PACKAGES, for FUZZTIME each
 	@for file in $$(grep -rl --include='*_test.go' '^func Fuzz' $(or $(PACKAGES),cmd host plugins sdk)); do \

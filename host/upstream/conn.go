@@ -107,18 +107,18 @@ func (c *conn) exchange(ctx context.Context, version, token string, req *Request
 	if req.Sent != nil {
 		req.Sent()
 	}
-	result, err, abandoned := c.await(ctx, pending)
+	o, abandoned := c.await(ctx, pending)
 	if abandoned && !isOpening(req.Method) {
 		c.send(protocol.Cancellation(m.ID))
 		c.mu.Lock()
 		c.strayUntil = time.Now().Add(c.server.RequestTimeout)
 		c.mu.Unlock()
 	}
-	return result, err
+	return o.result, o.err
 }
 
-//nolint:revive,staticcheck // the flag describes the error
-func (c *conn) await(ctx context.Context, pending *call) (_ frame.Object, _ error, abandoned bool) {
+// await gives a call's outcome, and says whether the server may still be working on it.
+func (c *conn) await(ctx context.Context, pending *call) (_ outcome, abandoned bool) {
 	timer := time.NewTimer(c.server.RequestTimeout)
 	defer timer.Stop()
 	if isOpening(pending.Method) { // the connect timeout is in ctx
@@ -127,14 +127,14 @@ func (c *conn) await(ctx context.Context, pending *call) (_ frame.Object, _ erro
 	for {
 		select {
 		case o := <-pending.done:
-			return o.result, o.err, false
+			return o, false
 		case <-ctx.Done():
-			return frame.Object{}, context.Cause(ctx), true
+			return outcome{err: context.Cause(ctx)}, true
 		case <-timer.C:
 		}
 		left := c.timeLeft(pending)
 		if left <= 0 {
-			return frame.Object{}, &timeoutError{pending.Method, c.server.RequestTimeout, "--timeout"}, true
+			return outcome{err: &timeoutError{pending.Method, c.server.RequestTimeout, "--timeout"}}, true
 		}
 		timer.Reset(left)
 	}

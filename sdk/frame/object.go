@@ -100,8 +100,8 @@ func (o Object) With(key string, value []byte) Object {
 
 // Without removes members.
 func (o Object) Without(keys ...string) Object {
-	for i := len(o.members) - 1; i >= 0; i-- {
-		m := o.members[i]
+	for i := range slices.Backward(o.members) {
+		m := o.members[i] // as the removals so far have left it
 		if !slices.Contains(keys, string(m.key)) {
 			continue
 		}

@@ -38,11 +38,11 @@ func (h *Home) Start(args ...string) *Process {
 	require.NoError(h.t, err)
 	out, sink := pipe(h.t)
 	p.Out, p.Stdout = out, sink
-	require.NoError(h.t, p.Cmd.Start())
+	require.NoError(h.t, p.Start())
 	sink.Close()
 	go func() {
 		defer close(p.exited)
-		_ = p.Cmd.Wait() // Exit reports the status
+		_ = p.Wait() // Exit reports the status
 	}()
 	h.t.Cleanup(func() {
 		<-p.exited

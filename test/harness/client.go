@@ -153,7 +153,7 @@ func (c *Client) Do(ctx context.Context, method, body string) (*http.Response, e
 }
 
 func (c *Client) post(ctx context.Context, raw string) error {
-	response, err := c.Do(ctx, http.MethodPost, raw)
+	response, err := c.Do(ctx, http.MethodPost, raw) //nolint:bodyclose // a stream is closed by its reader
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package call
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -18,9 +19,7 @@ type object = harness.Object
 func fixtureHome(t *testing.T, settings object, flags ...string) *harness.Home {
 	t.Parallel()
 	home, entry := harness.NewHome(t), harness.FixtureEntry(t, append(flags, "-define", "tools", "-record", "seen")...)
-	for key, value := range settings {
-		entry[key] = value
-	}
+	maps.Copy(entry, settings)
 	home.Servers(object{"fx": entry})
 	home.Write("tools", `{"name":"raw","inputSchema":{"type":"object"}}`+"\n"+typedTool)
 	return home
