@@ -3,8 +3,8 @@ package bridge
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/clawmcp/clawmcp/sdk/frame"
@@ -85,11 +85,18 @@ func (c *call) runTool(ctx context.Context, framed frame.Object) frame.Object {
 	}
 	r, err := c.tool(ctx)
 	if err != nil {
-		return withText(framed, c.client.bridge.options.Redactor.String(err.Error())).With("isError", []byte("true"))
+		r = result{text: c.client.bridge.options.Redactor.String(err.Error())}
+		framed = framed.With("isError", []byte("true"))
 	}
-	return withText(framed, r.headline+"\n\n"+string(r.shown)).With("structuredContent", r.data)
+	return framed.With("content", r.content()).With("structuredContent", r.data)
 }
 
-func withText(result frame.Object, text string) frame.Object {
-	return result.With("content", slices.Concat([]byte(`[{"type":"text","text":`), frame.Quote(text), []byte("}]")))
+func (r result) content() []byte {
+	const block = `{"type":"text","text":`
+	content := append(make([]byte, 0, 64+(len(r.text)+len(r.shown))*5/4), "["+block...)
+	content, _ = jsontext.AppendQuote(content, r.text) // invalid UTF-8 becomes U+FFFD
+	if r.shown != nil {
+		content, _ = jsontext.AppendQuote(append(content, "},"+block...), r.shown)
+	}
+	return append(content, "}]"...)
 }

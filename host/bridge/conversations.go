@@ -27,7 +27,7 @@ func (b *Bridge) conversationsList(ctx context.Context, request mcp.CallToolRequ
 		params["search"] = search
 	}
 	found, err := b.conversations(ctx, params, argument(request, "channel"), request.GetInt("limit", defaultConversations))
-	return resultOf(fmt.Sprintf("conversations: %d", len(found)), object{"conversations": found}), err
+	return listingOf(fmt.Sprintf("conversations: %d", len(found)), object{"conversations": found}), err
 }
 
 // conversations pages through the sessions until it has limit that are routed, to the channel if one is named.
@@ -92,7 +92,7 @@ func (b *Bridge) transcript(ctx context.Context, key string, limit int, before i
 	if before > 1 {
 		data["next_before"] = before
 	}
-	return resultOf(fmt.Sprintf("messages: %d", len(messages)), data), err
+	return listingOf(fmt.Sprintf("messages: %d", len(messages)), data), err
 }
 
 func (b *Bridge) latest(ctx context.Context, key string, limit int) ([]message, error) {

@@ -78,5 +78,5 @@ func (b *Bridge) eventResult(headline string, p page, before, after string) resu
 	}
 	whole, brief := appendEvents([]byte(before), []byte(before), p.events)
 	tail = append(tail, '}')
-	return result{headline: headline, data: append(whole, tail...), shown: append(brief, tail...)}
+	return result{text: headline, data: append(whole, tail...), shown: append(brief, tail...)}
 }

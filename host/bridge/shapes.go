@@ -16,8 +16,8 @@ import (
 type object = map[string]any
 
 // encode cannot fail: it is given only our own types, and JSON that has been scanned.
-func encode(value any) []byte {
-	text, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+func encode(value any, layout ...json.Options) []byte {
+	text, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.JoinOptions(layout...))
 	return text
 }
 

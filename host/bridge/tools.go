@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
@@ -19,14 +20,19 @@ const (
 
 // A result is a tool's answer.
 type result struct {
-	headline string
-	data     []byte // the structured content
-	shown    []byte // the same as text, for clients that read nothing else
+	text  string // in the words of OpenClaw's bridge, which programs compare
+	data  []byte // the structured content
+	shown []byte // the same for a second block, unless text holds it, for clients that read nothing else
 }
 
 func resultOf(headline string, data object) result {
 	text := encode(data)
 	return result{headline, text, text}
+}
+
+// listingOf is a result whose one block of text holds its data.
+func listingOf(headline string, data object) result {
+	return result{text: headline + "\n\n" + string(encode(data, jsontext.WithIndent("  "))), data: encode(data)}
 }
 
 // An effect is what a tool does to the world.

@@ -180,7 +180,7 @@ func TestAReaderBehindTheQueueIsToldWhereToResume(t *testing.T) {
 		page := harness.Structured[eventPage](r.Client, tool, object{"after_cursor": 5, "session_key": "other"})
 		assert.Equal(t, map[string]int{"requested_after_cursor": 5, "oldest_available_cursor": 201}, page.Gap, tool)
 		assert.Equal(t, 200, page.Next, tool)
-		assert.Contains(t, r.Text(tool, `{"after_cursor":200}`), `"text":"201"`, "the text has the data too")
+		assert.Contains(t, blocks(t, r.Call(tool, `{"after_cursor":200}`))[1], `"text":"201"`, "the text has the data too")
 	}
 	stale := harness.Structured[eventPage](r.Client, "events_wait", object{"after_cursor": 5000, "timeout_ms": 1})
 	assert.Equal(t, 5000, stale.Gap["requested_after_cursor"], "a cursor from an earlier run")
@@ -205,7 +205,7 @@ func TestManyWaitsLeaveRoomForOtherCalls(t *testing.T) {
 	assert.Len(t, r.Heard(""), waits-1)
 	for _, answer := range r.Heard("") {
 		assert.NotEqual(t, `"w0"`, string(answer.ID))
-		assert.Contains(t, answer.Text(), "wake up")
+		assert.Contains(t, blocks(t, answer)[1], "wake up")
 	}
 }
 

@@ -238,6 +238,6 @@ func TestNarrowScopesAreToldOf(t *testing.T) {
 	g := fakegateway.Start(t)
 	g.SetHello("auth", object{"scopes": []string{"operator.read", "operator.approvals"}})
 	p := serve(t, g)
-	assert.Contains(t, p.Connect(new(harness.Client)).Text("permissions_list_open", "{}"), "approvals that agents raise are hidden")
+	assert.Contains(t, blocks(t, p.Connect(new(harness.Client)).Call("permissions_list_open", "{}"))[1], "approvals that agents raise are hidden")
 	harness.Eventually(t, "the warning", func() bool { return strings.Contains(p.Log(), "did not grant operator.admin") })
 }

@@ -1,0 +1,30 @@
+package bridge
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/clawmcp/clawmcp/test/harness"
+)
+
+// blocks are the texts of a tool's answer.
+func blocks(t *testing.T, answer harness.Message) (all []string) {
+	for _, block := range harness.Decode[struct{ Content []struct{ Text string } }](t, answer.Result).Content {
+		all = append(all, block.Text)
+	}
+	return all
+}
+
+func TestTheFirstTextIsThatOfOpenClawsBridge(t *testing.T) {
+	t.Parallel()
+	r := startLegacy(t)
+	r.gateway.Record(chat, "guest", "hello")
+	r.gateway.Handle("send", func(object) any { return object{"messageId": "7"} })
+	r.gateway.Handle("sessions.get", func(object) any { return object{"messages": []object{{"role": "user"}}} })
+
+	assert.Equal(t, []string{"sent", `{"result":{"messageId":"7"}}`}, blocks(t, r.Call("messages_send", `{"session_key":"telegram:1","text":"hi"}`)))
+	assert.Equal(t, []string{"timeout", `{"event":null,"next_cursor":0}`}, blocks(t, r.Call("events_wait", `{"timeout_ms":1,"session_key":"quiet"}`)))
+	assert.Equal(t, []string{"messages: 1\n\n{\n  \"messages\": [\n    {\n      \"role\": \"user\"\n    }\n  ]\n}"},
+		blocks(t, r.Call("messages_read", `{"session_key":"telegram:1"}`)))
+}
