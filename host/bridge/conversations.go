@@ -16,6 +16,12 @@ import (
 // uncut is the most text for each message that chat.history can be asked for.
 const uncut = 500_000
 
+// How OpenClaw's bridge says that there is no such conversation. Programs look for these words.
+const (
+	missingToRead = "conversation not found:"
+	missingToSend = "Conversation not found for session"
+)
+
 var errNoMessage = errors.New("message not found")
 
 func (b *Bridge) conversationsList(ctx context.Context, request mcp.CallToolRequest) (result, error) {
@@ -47,27 +53,20 @@ func (b *Bridge) conversations(ctx context.Context, params gateway.Params, chann
 }
 
 func (b *Bridge) conversationGet(ctx context.Context, request mcp.CallToolRequest) (result, error) {
-	c, err := b.conversation(ctx, gateway.Params{"key": sessionKey(request), "includeDerivedTitles": true, "includeLastMessage": true})
+	c, err := b.conversation(ctx, missingToRead, gateway.Params{"key": sessionKey(request), "includeDerivedTitles": true, "includeLastMessage": true})
 	return resultOf("conversation "+sessionKey(request), object{"conversation": c}), err
 }
 
-func (b *Bridge) conversation(ctx context.Context, params gateway.Params) (*conversation, error) {
-	row, err := b.session(ctx, params)
-	if err != nil {
-		return nil, err
-	}
-	if c := conversationOf(row); c != nil {
-		return c, nil
-	}
-	return nil, fmt.Errorf("conversation not found: %s is a session with no chat to deliver to", params["key"])
-}
-
-func (b *Bridge) session(ctx context.Context, params gateway.Params) (tape.Value, error) {
+// conversation looks one up. If there is none, the error starts with missing.
+func (b *Bridge) conversation(ctx context.Context, missing string, params gateway.Params) (*conversation, error) {
 	answer, err := b.call(ctx, "sessions.describe", params)
-	if err == nil && !answer.Has("session") {
-		err = fmt.Errorf("conversation not found: %s; conversations_list gives the keys", params["key"])
+	switch c := conversationOf(answer.Get("session")); {
+	case err != nil || c != nil:
+		return c, err
+	case answer.Has("session"):
+		return nil, fmt.Errorf("%s %s; it has no chat to deliver to", missing, params["key"])
 	}
-	return answer.Get("session"), err
+	return nil, fmt.Errorf("%s %s; conversations_list gives the keys", missing, params["key"])
 }
 
 func (b *Bridge) messagesRead(ctx context.Context, request mcp.CallToolRequest) (result, error) {
@@ -84,9 +83,6 @@ func (b *Bridge) transcript(ctx context.Context, key string, limit int, before i
 		}
 	} else {
 		messages, before, err = b.older(ctx, key, limit, before)
-	}
-	if err == nil && len(messages) == 0 { // the Gateway answers the same for a key that it does not know
-		_, err = b.session(ctx, gateway.Params{"key": key})
 	}
 	data := object{"messages": messages}
 	if before > 1 {
@@ -132,7 +128,8 @@ func (b *Bridge) message(ctx context.Context, key, id string, scan int) (message
 		return latest[i], nil
 	}
 	answer, err := b.call(ctx, "chat.message.get", gateway.Params{"sessionKey": key, "messageId": id})
-	if err == nil && !answer.Has("message") {
+	// A Gateway that has no such lookup refuses it.
+	if refusal, refused := errors.AsType[*gateway.Error](err); refused && refusal.Code != "UNAVAILABLE" || err == nil && !answer.Has("message") {
 		err = fmt.Errorf("%w: %s; messages_read gives each message's id as __openclaw.id", errNoMessage, id)
 	}
 	return messageOf(answer.Get("message")), err

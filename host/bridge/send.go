@@ -15,7 +15,7 @@ import (
 )
 
 func (b *Bridge) messagesSend(ctx context.Context, request mcp.CallToolRequest) (result, error) {
-	c, err := b.conversation(ctx, gateway.Params{"key": sessionKey(request)})
+	c, err := b.conversation(ctx, missingToSend, gateway.Params{"key": sessionKey(request)})
 	if err != nil {
 		return result{}, err
 	}
@@ -71,7 +71,7 @@ func (b *Bridge) messagesReact(ctx context.Context, request mcp.CallToolRequest)
 
 // act does something to a message that is already in the chat.
 func (b *Bridge) act(ctx context.Context, request mcp.CallToolRequest, action string, details gateway.Params) (result, error) {
-	c, err := b.conversation(ctx, gateway.Params{"key": sessionKey(request)})
+	c, err := b.conversation(ctx, missingToSend, gateway.Params{"key": sessionKey(request)})
 	if err != nil {
 		return result{}, err
 	}

@@ -108,7 +108,7 @@ func (b *Bridge) tools() []tool {
 		output:      record(fields{"conversation*": conversationSchema()}),
 	}, {
 		name: "messages_read", title: "Read messages", run: b.messagesRead,
-		description: "Read a conversation's latest messages, oldest first. To go further back, pass next_before as before.",
+		description: "Read a conversation's latest messages, oldest first. To go further back, pass next_before as before. An unknown key has none.",
 		input: record(fields{
 			"session_key*": key,
 			"limit":        count(defaultPage, maxPage, "How many messages"),

@@ -28,3 +28,16 @@ func TestTheFirstTextIsThatOfOpenClawsBridge(t *testing.T) {
 	assert.Equal(t, []string{"messages: 1\n\n{\n  \"messages\": [\n    {\n      \"role\": \"user\"\n    }\n  ]\n}"},
 		blocks(t, r.Call("messages_read", `{"session_key":"telegram:1"}`)))
 }
+
+func TestWhatIsMissingIsToldAsOpenClawsBridgeTellsIt(t *testing.T) {
+	t.Parallel()
+	r := startLegacy(t) // this Gateway has no chat.message.get
+	r.gateway.Record("unrouted", "guest", "hello")
+	r.gateway.Handle("sessions.get", func(object) any { return object{"messages": []object{}} })
+	for _, key := range []string{"unknown", "unrouted"} {
+		assert.Contains(t, r.Complaint("conversation_get", object{"session_key": key}), "conversation not found: "+key)
+		assert.Contains(t, r.Complaint("messages_send", object{"session_key": key, "text": "hi"}), "Conversation not found for session "+key)
+	}
+	assert.Contains(t, r.Complaint("attachments_fetch", object{"session_key": "unrouted", "message_id": "m"}), "message not found: m")
+	assert.Equal(t, object{"messages": []any{}}, harness.Structured[object](r.Client, "messages_read", object{"session_key": "unknown"}))
+}

@@ -178,7 +178,7 @@ func (s suite) paging(t *testing.T) {
 	}
 	assert.Equal(t, whole.Messages, paged.Messages)
 	assert.Contains(t, c.Text("messages_read", harness.JSON(object{"session_key": s.Sessions.Guest})), "this moves every offset")
-	assert.Contains(t, c.Complaint("messages_read", object{"session_key": "agent:main:nobody"}), "conversation not found")
+	assert.Contains(t, c.Text("messages_read", `{"session_key":"agent:main:nobody"}`), "messages: 0")
 }
 
 func (s suite) readOnly(t *testing.T) {
