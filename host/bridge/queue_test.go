@@ -64,8 +64,9 @@ func TestARouteIsTheFirstThatIsNotBlank(t *testing.T) {
 
 func TestAMessageHasAllItsTextAndAttachments(t *testing.T) {
 	m := messageOf(tape.Parse([]byte(`{"content":[{"type":"image","data":"AA"},{"type":"text","text":"one"},{"type":"text","text":"two"}],
-		"MediaPaths":["/a","/b"],"MediaTypes":["image/png"],"__openclaw":{"media":[{},{"kind":"audio"}]}}`)))
+		"MediaPaths":["/a","/b"],"MediaTypes":["image/png"],"__openclaw":{"media":[{},{"kind":"audio","transcribed":true}]}}`)))
 	assert.Equal(t, "one\ntwo", m.text())
-	assert.JSONEq(t, `[{"type":"image","data":"AA"},{"type":"openclaw_media","media":{"kind":"audio"}},
-		{"type":"openclaw_media","media":{"path":"/a","contentType":"image/png"}},{"type":"openclaw_media","media":{"path":"/b"}}]`, string(encode(m.attachments())))
+	assert.JSONEq(t, `[{"type":"image","data":"AA"},{"type":"openclaw_media","media":{"kind":"audio","transcribed":true}},
+		{"type":"openclaw_media","media":{"path":"/a","contentType":"image/png","transcribed":false}},
+		{"type":"openclaw_media","media":{"path":"/b","transcribed":false}}]`, string(encode(m.attachments())))
 }

@@ -124,10 +124,16 @@ func (m message) attachments() []any {
 			found = append(found, block)
 		}
 	}
-	addMedia := func(media any) { found = append(found, object{"type": "openclaw_media", "media": media}) }
+	addMedia := func(raw []byte) {
+		media := frame.ObjectOf(raw)
+		if !media.Has("transcribed") {
+			media = media.With("transcribed", []byte("false"))
+		}
+		found = append(found, object{"type": "openclaw_media", "media": jsontext.Value(media.JSON())})
+	}
 	for _, media := range m.meta.Get("media").Items() {
 		if media.Has("path") || media.Has("url") || media.Has("contentType") || media.Has("kind") {
-			addMedia(media)
+			addMedia(media.Raw())
 		}
 	}
 	// OpenClaw 2026.7 keeps media in two lists.
@@ -137,7 +143,7 @@ func (m message) attachments() []any {
 		if i < len(types) {
 			media["contentType"] = types[i].Text()
 		}
-		addMedia(media)
+		addMedia(encode(media))
 	}
 	return found
 }
