@@ -39,7 +39,7 @@ func afterCursor(request mcp.CallToolRequest) int64 { return int64(request.GetIn
 func (b *Bridge) await(ctx context.Context, after int64, sessionKey string, timeout time.Duration) (p page, err error) {
 	expired := time.After(timeout)
 	callOf(ctx).idle(ctx, func(ctx context.Context) {
-		for p = b.queue.read(after, sessionKey, 1); len(p.events) == 0 && (p.gap == nil || after > p.newest); {
+		for p = b.queue.read(after, sessionKey, 1); len(p.events) == 0 && p.gap == nil; {
 			select {
 			case <-p.grown:
 			case <-expired:
@@ -48,10 +48,7 @@ func (b *Bridge) await(ctx context.Context, after int64, sessionKey string, time
 				err = context.Cause(ctx)
 				return
 			}
-			if p.gap != nil { // the cursor is from an earlier run, and now there is something to go back for
-				return
-			}
-			after = p.newest // other sessions' events may leave the queue without loss to this reader
+			after = max(after, p.newest) // other sessions' events may leave the queue without loss to this reader
 			p = b.queue.read(after, sessionKey, 1)
 		}
 	})
@@ -73,10 +70,21 @@ func (b *Bridge) eventResult(headline string, p page, before, after string) resu
 	if p.gap != nil {
 		tail = slices.Concat(tail, []byte(`,"gap":`), encode(p.gap))
 	}
-	if err := b.link.Err(); err != nil {
-		tail = slices.Concat(tail, []byte(`,"warning":`), encode(b.options.Redactor.String("no new events until the Gateway is back: "+err.Error())))
+	if warning := b.warning(p); warning != "" {
+		tail = slices.Concat(tail, []byte(`,"warning":`), encode(warning))
 	}
 	whole, brief := appendEvents([]byte(before), []byte(before), p.events)
 	tail = append(tail, '}')
 	return result{text: headline, data: append(whole, tail...), shown: append(brief, tail...)}
+}
+
+// warning says why a reader that goes on from this page would hear nothing.
+func (b *Bridge) warning(p page) string {
+	if p.next > p.newest {
+		return fmt.Sprintf("the newest cursor is %d; if yours is from an earlier run of the bridge, start again from 0", p.newest)
+	}
+	if err := b.link.Err(); err != nil {
+		return b.options.Redactor.String("no new events until the Gateway is back: " + err.Error())
+	}
+	return ""
 }

@@ -23,7 +23,7 @@ type queue struct {
 
 func newQueue() *queue { return &queue{oldest: 1} }
 
-// A gap tells a reader that its cursor is not one from which the queue can go on.
+// A gap tells a reader that events after its cursor have left the queue.
 type gap struct {
 	Requested int64 `json:"requested_after_cursor"`
 	Oldest    int64 `json:"oldest_available_cursor"`
@@ -71,8 +71,7 @@ func (q *queue) read(after int64, sessionKey string, limit int) page {
 		q.grown = make(chan struct{})
 	}
 	p := page{next: after, newest: q.newest, grown: q.grown}
-	// A cursor beyond the newest comes from an earlier run of the bridge.
-	if after < q.oldest-1 || after > q.newest {
+	if after < q.oldest-1 {
 		p.gap, p.next = &gap{Requested: after, Oldest: q.oldest}, q.oldest-1
 	}
 	for cursor := max(min(after, q.newest)+1, q.oldest); cursor <= q.newest && len(p.events) < limit; cursor++ {

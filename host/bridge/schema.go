@@ -72,7 +72,7 @@ func pageSchema(name string, events schema) schema {
 		name:           events,
 		"next_cursor*": typed("integer", "The after_cursor for the next call"),
 		"gap":          record(fields{"requested_after_cursor*": integer, "oldest_available_cursor*": integer}),
-		"warning":      typed("string", "Present while the Gateway is out of reach"),
+		"warning":      typed("string", "Present while the Gateway is out of reach, or the cursor is ahead of the queue"),
 	})
 }
 
