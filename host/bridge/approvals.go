@@ -43,8 +43,28 @@ func listApprovals(ctx context.Context, call caller) ([]approval, error) {
 			all = append(all, approval{item, kind})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b approval) int { return cmp.Compare(a.Int("createdAtMs"), b.Int("createdAtMs")) })
+	slices.SortStableFunc(all, byAge)
 	return all, nil
+}
+
+func byAge(a, b approval) int { return cmp.Compare(a.Int("createdAtMs"), b.Int("createdAtMs")) }
+
+// withAnnounced adds to the listed approvals those that events tell of, and that have neither ended nor expired.
+func withAnnounced(listed []approval, events []*event, now int64) []approval {
+	known := map[string]bool{}
+	for _, a := range listed {
+		known[a.String("id")] = true
+	}
+	for _, e := range slices.Backward(events) {
+		if kind, requested := strings.CutSuffix(e.Type, requestedSuffix); requested && !known[e.approvalID] {
+			if a := (approval{tape.Parse(e.raw), kind}); !a.Has("expiresAtMs") || a.Int("expiresAtMs") > now {
+				listed = append(listed, a)
+			}
+		}
+		known[e.approvalID] = true
+	}
+	slices.SortStableFunc(listed, byAge)
+	return listed
 }
 
 // openApprovals has the kind of each approval whose request was published and whose end was not.
@@ -84,10 +104,14 @@ func (b *Bridge) permissionsListOpen(ctx context.Context, _ mcp.CallToolRequest)
 	}
 	var pending []approval
 	if conn.Hello.Allows(gateway.ScopeApprovals) {
-		if pending, err = listApprovals(ctx, b.call); err != nil {
-			return result{}, err
-		}
+		pending, err = listApprovals(ctx, b.call)
 	}
+	_, refused := errors.AsType[*gateway.Error](err)
+	if err != nil && !refused {
+		return result{}, err
+	}
+	events := b.queue.find(0, maxQueued, func(e *event) bool { return e.approvalID != "" }).events
+	pending = withAnnounced(pending, events, conn.Hello.Now())
 	approvals := make([]object, len(pending))
 	for i, a := range pending {
 		approvals[i] = object{
@@ -96,7 +120,9 @@ func (b *Bridge) permissionsListOpen(ctx context.Context, _ mcp.CallToolRequest)
 		}
 	}
 	data := object{"approvals": approvals}
-	if !conn.Hello.Allows(gateway.ScopeAdmin) {
+	if refused {
+		data["warning"] = b.options.Redactor.String("earlier approvals may be missing, since the Gateway would not list them: " + err.Error())
+	} else if !conn.Hello.Allows(gateway.ScopeAdmin) {
 		data["warning"] = b.hiddenApprovals()
 	}
 	return resultOf(fmt.Sprintf("approvals: %d", len(approvals)), data), nil

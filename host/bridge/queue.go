@@ -65,6 +65,10 @@ func (q *queue) add(e *event) {
 
 // read returns up to limit events after a cursor, for one session or with no key for all.
 func (q *queue) read(after int64, sessionKey string, limit int) page {
+	return q.find(after, limit, func(e *event) bool { return e.concerns(sessionKey) })
+}
+
+func (q *queue) find(after int64, limit int, wanted func(*event) bool) page {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.grown == nil {
@@ -75,7 +79,7 @@ func (q *queue) read(after int64, sessionKey string, limit int) page {
 		p.gap, p.next = &gap{Requested: after, Oldest: q.oldest}, q.oldest-1
 	}
 	for cursor := max(min(after, q.newest)+1, q.oldest); cursor <= q.newest && len(p.events) < limit; cursor++ {
-		if e := q.ring[cursor%maxQueued]; e.concerns(sessionKey) {
+		if e := q.ring[cursor%maxQueued]; wanted(e) {
 			copied := *e
 			copied.raw = bytes.Clone(e.raw)
 			p.events, p.next = append(p.events, &copied), cursor

@@ -156,7 +156,7 @@ func (b *Bridge) tools() []tool {
 		name: "permissions_list_open", title: "List pending approvals", run: b.permissionsListOpen,
 		description: "List the commands and plugin actions that wait for approval, oldest first.",
 		input:       record(fields{}),
-		output:      record(fields{"approvals*": listOf(approvalSchema()), "warning": typed("string", "Present if approvals are hidden")}),
+		output:      record(fields{"approvals*": listOf(approvalSchema()), "warning": typed("string", "Present if approvals may be missing")}),
 	}, {
 		name: "permissions_respond", title: "Answer an approval", run: b.permissionsRespond, effect: overwrites,
 		description: "Allow or deny a pending approval. Allowing lets the command or action run on the Gateway's side.",

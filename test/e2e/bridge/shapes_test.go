@@ -1,10 +1,12 @@
 package bridge
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/clawmcp/clawmcp/test/fakegateway"
 	"github.com/clawmcp/clawmcp/test/harness"
 )
 
@@ -40,4 +42,27 @@ func TestWhatIsMissingIsToldAsOpenClawsBridgeTellsIt(t *testing.T) {
 	}
 	assert.Contains(t, r.Complaint("attachments_fetch", object{"session_key": "unrouted", "message_id": "m"}), "message not found: m")
 	assert.Equal(t, object{"messages": []any{}}, harness.Structured[object](r.Client, "messages_read", object{"session_key": "unknown"}))
+}
+
+func TestAnAnnouncedApprovalIsOpenUntilItEnds(t *testing.T) {
+	t.Parallel()
+	r := startLegacy(t)
+	r.settle()
+	for i, id := range []string{"open", "listed", "ended"} {
+		r.gateway.Send(fakegateway.Event("exec.approval.requested", object{"id": id, "createdAtMs": i, "expiresAtMs": int64(1) << 50}))
+	}
+	r.gateway.Send(fakegateway.Event("plugin.approval.requested", object{"id": "expired", "expiresAtMs": 2}))
+	r.gateway.Send(fakegateway.Event("exec.approval.resolved", object{"id": "ended"}))
+	r.settle()
+	type open struct {
+		Approvals []struct{ ID string }
+		Warning   string
+	}
+	r.gateway.Handle("exec.approval.list", func(object) any { return []object{{"id": "listed", "createdAtMs": 1}} })
+	assert.Equal(t, "{[{open} {listed}] }", fmt.Sprint(harness.Structured[open](r.Client, "permissions_list_open", nil)))
+
+	r.gateway.Handle("plugin.approval.list", nil)
+	got := harness.Structured[open](r.Client, "permissions_list_open", nil)
+	assert.Equal(t, "[{open} {listed}]", fmt.Sprint(got.Approvals))
+	assert.Contains(t, got.Warning, "would not list them: unknown method")
 }
