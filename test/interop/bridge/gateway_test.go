@@ -190,7 +190,7 @@ func (s suite) readOnly(t *testing.T) {
 	s.Say(t, "guest", "for reading")
 	c.AwaitText("for reading")
 	assert.Contains(t, c.Text("messages_read", harness.JSON(object{"session_key": s.Sessions.Guest})), "for reading")
-	assert.Contains(t, c.Text("permissions_list_open", "{}"), "approvals are hidden")
+	assert.Contains(t, harness.Structured[object](c, "permissions_list_open", nil)["warning"], "approvals are hidden")
 	assert.Empty(t, s.Outbound(t, "forbidden"))
 }
 
@@ -265,7 +265,7 @@ func (s suite) pairing(t *testing.T) {
 	approval := operator.Wait(operator.Program(harness.Tool(t, "openclaw"), append(strings.Fields(command[1]), "--url", s.URL, "--token", s.Secret)...))
 	require.Zero(t, approval.Exit, approval)
 	harness.Eventually(t, "the pairing", func() bool { return c.Complaint("conversations_list", nil) == "" })
-	assert.NotContains(t, c.Text("permissions_list_open", "{}"), "hidden")
+	assert.NotContains(t, harness.Structured[object](c, "permissions_list_open", nil), "warning")
 	assert.Empty(t, home.Start("serve", "--read-only").Connect(new(harness.Client)).Complaint("conversations_list", nil), "the key is kept")
 }
 
