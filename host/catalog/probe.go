@@ -71,20 +71,14 @@ func probe(ctx context.Context, client *upstream.Client, e *entry) Report {
 	return report
 }
 
-// Count is how many of the server's own tools are offered, and how many its filter hides or no call could reach.
+// Count is how many of the server's own tools pass its filter, those for its App included, and how many do not or cannot be called.
 func (r Report) Count() (offered, filtered int) {
-	for _, tool := range r.Offered {
-		if !tool.IsUtility() {
+	for _, tool := range callable(r.Tools) {
+		if r.Server.Filter.Allows(tool.String("name")) {
 			offered++
 		}
 	}
-	filtered = len(r.Tools)
-	for _, tool := range callable(r.Tools) {
-		if r.Server.Filter.Allows(tool.String("name")) {
-			filtered--
-		}
-	}
-	return offered, filtered
+	return offered, len(r.Tools) - offered
 }
 
 // ToolNames lists every name that the server's filter could match.

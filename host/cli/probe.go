@@ -157,9 +157,10 @@ func (a *app) probeRow(r catalog.Report) []term.Cell {
 			names = append(names, tool.Own)
 		}
 	}
-	tools := strconv.Itoa(len(names))
-	if _, filtered := r.Count(); filtered > 0 {
-		tools += " of " + strconv.Itoa(len(names)+filtered)
+	offered, filtered := r.Count()
+	tools := strconv.Itoa(offered)
+	if filtered > 0 {
+		tools += " of " + strconv.Itoa(offered+filtered)
 	}
 	return append(row, term.Cell{Text: r.Info.Version}, elapsed, term.Cell{Text: tools},
 		term.Cell{Text: cmp.Or(strings.Join(also, ", "), "-")}, term.Cell{Text: a.safe(strings.Join(names, ", ")), Style: term.Dim})

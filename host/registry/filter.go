@@ -13,6 +13,7 @@ type Filter struct {
 
 // Allows reports whether a tool may be listed and called. Exclude wins.
 func (f Filter) Allows(tool string) bool {
+	tool = strings.TrimSpace(tool) // as its name is when it is shown
 	return !MatchAny(f.Exclude, tool) && (len(f.Include) == 0 || MatchAny(f.Include, tool))
 }
 

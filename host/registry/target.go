@@ -54,7 +54,9 @@ func (s *Server) Target() (sdk.Target, error) {
 		target.Env = append(target.Env, key+"="+env[key])
 	}
 	var err error
-	target.Dir, err = filepath.Abs(s.Cwd)
+	if target.Dir, err = filepath.Abs(s.Cwd); s.Remote() {
+		err = nil // it needs no folder
+	}
 	for _, file := range []*string{&target.ClientCert, &target.ClientKey} {
 		if *file != "" && err == nil {
 			*file, err = filepath.Abs(*file)

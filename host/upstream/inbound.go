@@ -58,6 +58,16 @@ func (c *conn) receiveOdd(raw, related []byte, partial frame.Message, err error)
 		}
 		return
 	}
+	if at := bytes.Index(raw, []byte(`{"`)); raw[0] != '{' {
+		// Noise that lacked a line break runs into the next message. Only an answer is taken from
+		// such a line, since a server may also be logging the requests that it gets.
+		if m, err := frame.Parse(raw[max(at, 0):]); err == nil && m.IsResponse() {
+			c.receive(raw[at:], related)
+			raw = raw[:at]
+		}
+		c.noise.line(raw)
+		return
+	}
 	c.log.Warn("sent a malformed message", "error", err)
 	if partial.IsRequest() {
 		c.send(protocol.Response(partial.ID, frame.Object{}, protocol.Errorf(protocol.InvalidRequest, "%s", err)))

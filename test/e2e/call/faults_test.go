@@ -59,6 +59,24 @@ func TestNoiseNeverReachesStdout(t *testing.T) {
 	}
 }
 
+func TestNoiseWithNoLineBreakLosesNoAnswer(t *testing.T) {
+	home := fixtureHome(t, object{"command": "sh", "args": []string{"-c", "printf 'Starting... '; exec " + harness.Fixture(t)}})
+	assert.Equal(t, "hi\n", home.OK("call", "fx.echo", "text=hi"))
+	assert.Contains(t, home.Run("probe").Stderr, "not MCP on stdout: Starting...")
+}
+
+func TestProbeCountsToolsAsOpenClawDoes(t *testing.T) {
+	home := fixtureHome(t, object{"toolFilter": object{"include": []string{"app", "padded", "hidden"}, "exclude": []string{"hidden"}}})
+	home.Write("tools", `{"name":"app","_meta":{"ui":{"visibility":["app"]}}}`+"\n"+`{"name":" padded"}`+"\n"+`{"name":"hidden "}`)
+	var report struct {
+		Servers map[string]struct{ Tools int }
+		Tools   []string
+	}
+	require.NoError(t, json.Unmarshal([]byte(home.OK("probe", "--json")), &report))
+	assert.Equal(t, 2, report.Servers["fx"].Tools)
+	assert.Equal(t, []string{"fx__padded"}, report.Tools)
+}
+
 func TestBothErasAreFoundWithOneStart(t *testing.T) {
 	for era, version := range map[string]string{"legacy": harness.Legacy, "modern": harness.Modern} {
 		t.Run(era, func(t *testing.T) {
