@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/clawmcp/clawmcp/host/registry"
 	"github.com/clawmcp/clawmcp/sdk/json5"
 )
@@ -28,18 +26,8 @@ type textError struct {
 
 func (e *textError) Unwrap() error { return e.error }
 
-// parseSection reads the editor's text. A repeated key is refused, as the second would replace the first unseen.
-func parseSection(text string) (*json5.Node, error) {
-	typed, err := json5.Parse([]byte(text))
-	if err != nil {
-		return nil, err
-	}
-	_, err = jsontext.NewDecoder(strings.NewReader(text)).ReadValue()
-	if repeat, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
-		return nil, &json5.SyntaxError{Line: lineAt(text, int(repeat.ByteOffset)), Column: 1, Reason: "this key is here twice"}
-	}
-	return typed, nil
-}
+// parseSection reads the editor's text.
+func parseSection(text string) (*json5.Node, error) { return json5.ParseDistinct([]byte(text)) }
 
 // locate finds the lines that an error is about. typed is nil if the text did not parse.
 func (s *Server) locate(text string, typed *json5.Node, err error) *textError {

@@ -23,9 +23,15 @@ func (e *SyntaxError) Error() string {
 }
 
 // Parse reads one JSON5 value. Its error is a [*SyntaxError].
-func Parse(src []byte) (*Node, error) {
-	p := parser{src: string(src)}
-	if wide := p.src[:min(len(src), 2)]; wide == "\xff\xfe" || wide == "\xfe\xff" || len(wide) == 2 && strings.Count(wide, "\x00") == 1 {
+func Parse(src []byte) (*Node, error) { return (&parser{src: string(src)}).document() }
+
+// ParseDistinct is [Parse], but refuses a repeated key, whose second value would replace the first unseen.
+func ParseDistinct(src []byte) (*Node, error) {
+	return (&parser{src: string(src), distinct: true}).document()
+}
+
+func (p *parser) document() (*Node, error) {
+	if wide := p.src[:min(len(p.src), 2)]; wide == "\xff\xfe" || wide == "\xfe\xff" || len(wide) == 2 && strings.Count(wide, "\x00") == 1 {
 		return nil, p.errorAt(0, "the text is UTF-16; save it as UTF-8")
 	}
 	p.skip()
@@ -40,8 +46,9 @@ func Parse(src []byte) (*Node, error) {
 }
 
 type parser struct {
-	src string
-	pos int
+	src      string
+	pos      int
+	distinct bool
 }
 
 // peek is the next byte, or 0 at the end.
@@ -105,6 +112,9 @@ func (p *parser) entries(n *Node, closer string, depth int) error {
 		e, err := p.entry(n.Kind, depth)
 		if err != nil {
 			return err
+		}
+		if p.distinct && n.find(e.Key) >= 0 {
+			return p.errorAt(e.start, "this key is here twice")
 		}
 		n.Commented = p.skip() || n.Commented
 		if p.take(",") {

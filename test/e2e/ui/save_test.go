@@ -84,6 +84,7 @@ func TestInvalidTextSavesNothingAndNamesItsLine(t *testing.T) {
 		{`"auth": "oauth"`, `"auth": "magic"`, `"auth"`, `must be "oauth"`},
 		{`"servers"`, `"severs": 1, "servers"`, `"severs"`, "did you mean servers?"},
 		{`"docs"`, `"a.b" `, `"a.b" :`, "here twice"},
+		{`"docs"`, `'a.b' /* JSON5 */`, `'a.b'`, "here twice"},
 		{`"docs"`, `"renamed"`, `"renamed"`, "no stored secret matches"},
 		{loaded.Text, `[]`, `[`, "must be an object"},
 		{loaded.Text, ``, ``, ""},
