@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/clawmcp/clawmcp/sdk/frame"
@@ -114,14 +113,12 @@ func appendChannelNotification(lines []byte, e *event) []byte {
 
 // appendChannel takes meta as names and values in turn. Claude shows them to the model as attributes, and takes only strings.
 func appendChannel(lines []byte, content string, meta ...string) []byte {
-	lines = append(lines, `{"jsonrpc":"2.0","method":"`+channelMethod+`","params":{"content":`...)
-	lines, _ = jsontext.AppendQuote(lines, content) // invalid UTF-8 becomes U+FFFD
-	lines = append(lines, `,"meta":{`...)
-	for i, text := range meta {
-		lines, _ = jsontext.AppendQuote(lines, text)
-		lines = append(lines, ":,"[i%2])
+	m := members(append(lines, `{"jsonrpc":"2.0","method":"`+channelMethod+`","params":{`...)).text("content", content)
+	m = append(m.name("meta"), '{')
+	for i := 0; i < len(meta); i += 2 {
+		m = m.text(meta[i], meta[i+1])
 	}
-	return append(lines[:len(lines)-1], "}}}\n"...)
+	return append(m, "}}}\n"...)
 }
 
 // askPermission notes that Claude waits for a verdict, and queues its request.
@@ -137,8 +134,8 @@ func (c *client) askPermission(params frame.Object) {
 	}
 	c.mu.Unlock()
 	c.bridge.queue.add(&event{
-		Type: typePermissionRequest, size: len(params.Raw()), RequestID: &id, ToolName: new(params.String("tool_name")),
-		Description: new(params.String("description")), InputPreview: new(params.String("input_preview")),
+		Type: typePermissionRequest, size: len(params.Raw()), RequestID: id, ToolName: params.String("tool_name"),
+		Description: params.String("description"), InputPreview: params.String("input_preview"),
 	})
 }
 

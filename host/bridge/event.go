@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/clawmcp/clawmcp/host/tape"
 )
@@ -16,23 +15,23 @@ const (
 
 // An event is an entry of the queue.
 type event struct {
-	Cursor     int64  `json:"cursor"`
-	Type       string `json:"type"`
-	SessionKey string `json:"sessionKey,omitzero"`
+	Cursor     int64
+	Type       string
+	SessionKey string
 
-	Conversation     *conversation `json:"conversation,omitzero"`
-	MessageID        string        `json:"messageId,omitzero"`
-	MessageSeq       int64         `json:"messageSeq,omitzero"`
-	ChannelMessageID string        `json:"channelMessageId,omitzero"`
-	Role             string        `json:"role,omitzero"`
-	SenderName       string        `json:"senderName,omitzero"`
-	SenderIsOwner    bool          `json:"senderIsOwner,omitzero"`
-	Text             string        `json:"text,omitzero"` // of a message, or why there is a gap
+	Conversation     *conversation
+	MessageID        string
+	MessageSeq       int64
+	ChannelMessageID string
+	Role             string
+	SenderName       string
+	SenderIsOwner    bool
+	Text             string // of a message, or why there is a gap
 
-	RequestID    *string `json:"requestId,omitzero"`
-	ToolName     *string `json:"toolName,omitzero"`
-	Description  *string `json:"description,omitzero"`
-	InputPreview *string `json:"inputPreview,omitzero"`
+	RequestID    string
+	ToolName     string
+	Description  string
+	InputPreview string
 
 	approvalID string
 	transcript string // the session's id, which changes if its transcript is replaced
@@ -76,28 +75,4 @@ func (e *event) identity() identity {
 // concerns reports whether a reader of one session, or with no key of all, wants the event.
 func (e *event) concerns(sessionKey string) bool {
 	return sessionKey == "" || e.SessionKey == sessionKey || e.Type == typeGap && e.SessionKey == ""
-}
-
-// appendEvents adds events as a list's items, in two forms. The brief form is for a
-// model to read, and leaves out a message's payload: 6 KB that mostly describe the session.
-func appendEvents(whole, brief []byte, events []*event) (_, _ []byte) {
-	size := 0
-	for _, e := range events {
-		size += e.size + 512
-	}
-	whole = slices.Grow(whole, size)
-	for i, e := range events {
-		if i > 0 {
-			whole, brief = append(whole, ','), append(brief, ',')
-		}
-		start, fields := len(whole), encode(e)
-		if whole = append(whole, fields...); e.raw != nil {
-			whole = append(append(append(whole[:len(whole)-1], `,"raw":`...), e.raw...), '}')
-		}
-		if e.Type != typeMessage {
-			fields = whole[start:]
-		}
-		brief = append(brief, fields...)
-	}
-	return whole, brief
 }

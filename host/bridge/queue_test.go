@@ -70,3 +70,19 @@ func TestAMessageHasAllItsTextAndAttachments(t *testing.T) {
 		{"type":"openclaw_media","media":{"path":"/a","contentType":"image/png","transcribed":false}},
 		{"type":"openclaw_media","media":{"path":"/b","transcribed":false}}]`, string(encode(m.attachments())))
 }
+
+func TestEventsAreWrittenWholeAndInBrief(t *testing.T) {
+	const payload = `{"sessionKey":"k","lastChannel":"c","lastTo":"t","lastAccountId":"a","label":"l","messageId":"m","messageSeq":3,"senderIsOwner":true,` +
+		`"message":{"role":"user","content":"\"{","__openclaw":{"senderName":"{","transport":{"messageId":9}}}}`
+	const message = `{"cursor":0,"type":"message","sessionKey":"k","conversation":{"sessionKey":"k","channel":"c","to":"t","accountId":"a","label":"l","updatedAt":null},` +
+		`"messageId":"m","messageSeq":3,"channelMessageId":"9","role":"user","senderName":"{","senderIsOwner":true,"text":"\"{"`
+	const others = `,{"cursor":0,"type":"exec_approval_resolved","raw":{"id":"1"}},` +
+		`{"cursor":0,"type":"claude_permission_request","requestId":"abcde","toolName":"Bash","description":"","inputPreview":""}`
+	whole, brief := appendEvents(nil, nil, []*event{
+		messageEvent(tape.Parse([]byte(payload))),
+		approvalEvent("exec"+resolvedSuffix, tape.Parse([]byte(`{"id":"1"}`))),
+		{Type: typePermissionRequest, RequestID: "abcde", ToolName: "Bash"},
+	})
+	assert.Equal(t, message+`,"raw":`+payload+"}"+others, string(whole))
+	assert.Equal(t, message+"}"+others, string(brief))
+}

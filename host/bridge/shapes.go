@@ -5,34 +5,24 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/clawmcp/clawmcp/host/tape"
 	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
-// object is a JSON object to encode. A [tape.Value] in it goes out as it came.
-type object = map[string]any
-
-// encode cannot fail: it is given only our own types, and JSON that has been scanned.
-func encode(value any, layout ...json.Options) []byte {
-	text, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.JoinOptions(layout...))
-	return text
-}
-
 // A conversation is a session that has a way back to a chat.
 type conversation struct {
-	SessionKey         string         `json:"sessionKey"`
-	Channel            string         `json:"channel"`
-	To                 string         `json:"to"`
-	AccountID          string         `json:"accountId,omitzero"`
-	ThreadID           jsontext.Value `json:"threadId,omitzero"` // a number or a string
-	Label              string         `json:"label,omitzero"`
-	DisplayName        string         `json:"displayName,omitzero"`
-	DerivedTitle       string         `json:"derivedTitle,omitzero"`
-	LastMessagePreview string         `json:"lastMessagePreview,omitzero"`
-	UpdatedAt          *int64         `json:"updatedAt"`
+	SessionKey         string
+	Channel            string
+	To                 string
+	AccountID          string
+	ThreadID           jsontext.Value // a number or a string
+	Label              string
+	DisplayName        string
+	DerivedTitle       string
+	LastMessagePreview string
+	UpdatedAt          *int64
 }
 
 // conversationOf reads the route from a session's row or from a message event. It is nil if there is none.
