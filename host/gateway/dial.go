@@ -125,7 +125,7 @@ func (d Dialer) handshake(conn *Conn, key device) error {
 	if err != nil {
 		return err
 	}
-	conn.Hello = helloOf(response.Get("payload"), now)
+	conn.Hello = helloOf(response.Get("payload"), d.Scopes, now)
 	return failure(response)
 }
 
@@ -161,7 +161,7 @@ func (d Dialer) connectParams() Params {
 	}
 }
 
-func helloOf(payload tape.Value, now int64) Hello {
+func helloOf(payload tape.Value, asked []string, now int64) Hello {
 	server := payload.Get("server")
 	hello := Hello{
 		Version: server.String("version"),
@@ -173,6 +173,9 @@ func helloOf(payload tape.Value, now int64) Hello {
 	}
 	if hello.tick <= 0 {
 		hello.tick = defaultTick
+	}
+	if !payload.Get("auth").Has("scopes") { // nothing says that they were narrowed
+		hello.Scopes = asked
 	}
 	for _, scope := range payload.Get("auth").Get("scopes").Items() {
 		hello.Scopes = append(hello.Scopes, scope.Text())

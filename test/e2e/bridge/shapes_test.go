@@ -66,3 +66,12 @@ func TestAnAnnouncedApprovalIsOpenUntilItEnds(t *testing.T) {
 	assert.Equal(t, "[{open} {listed}]", fmt.Sprint(got.Approvals))
 	assert.Contains(t, got.Warning, "would not list them: unknown method")
 }
+
+func TestAHelloThatNamesNoScopesHasNarrowedNone(t *testing.T) {
+	t.Parallel()
+	g := fakegateway.Start(t)
+	g.SetHello("auth", object{})
+	c := serve(t, g).Connect(new(harness.Client))
+	assert.Equal(t, object{"approvals": []any{}}, harness.Structured[object](c, "permissions_list_open", nil))
+	assert.Len(t, g.Calls("connect"), 1)
+}
