@@ -70,6 +70,7 @@ function placeRows(all, shown) {
     row.hidden = !shown.has(server);
     row.classList.toggle("off", !isEnabled(server));
     if (!row.hidden && place++ < firstRows) reached.add(row);
+    row.classList.toggle("distant", !reached.has(row));
     if (reached.has(row)) redraw(row, [factsOf(server), unfolded.has(server.name)], () => rowParts(server));
     else redraw(row, null, () => [nameLink(server)]);
   }
