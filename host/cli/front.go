@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/clawmcp/clawmcp/host/pace"
 	"github.com/clawmcp/clawmcp/host/proxy"
 	"github.com/clawmcp/clawmcp/sdk/frame"
 )
@@ -39,12 +41,21 @@ func (f *front) check() error {
 	return nil
 }
 
+// serveStdio runs an MCP server on stdin and stdout.
+func (a *app) serveStdio(ctx context.Context, serve func(context.Context, io.Reader, io.Writer) error) error {
+	in, restoreIn := frame.Unblock(a.stdin, a.stdout, a.stderr)
+	defer restoreIn()
+	out, restoreOut := frame.Unblock(a.stdout, a.stdin, a.stderr)
+	defer restoreOut()
+	return serve(ctx, in, out)
+}
+
 // serveFront runs a proxy until its client goes or ctx ends.
 func (a *app) serveFront(ctx context.Context, p *proxy.Proxy, f front) error {
+	pace.FewCollections()
 	if f.Address == "" {
-		out, restore := frame.Unblock(a.stdout, a.stdin, a.stderr)
-		defer restore()
-		return p.ServeStdio(ctx, a.stdin, out)
+		pace.OneThread()
+		return a.serveStdio(ctx, p.ServeStdio)
 	}
 	paths, err := a.paths()
 	if err != nil {

@@ -12,7 +12,6 @@ import (
 	"github.com/clawmcp/clawmcp/host/gateway"
 	"github.com/clawmcp/clawmcp/host/proxy"
 	"github.com/clawmcp/clawmcp/host/term"
-	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -42,9 +41,7 @@ With no flags it finds the Gateway and its token as OpenClaw does. An MCP client
 				if term.IsTerminal(a.stdin) {
 					a.warnf("serve is waiting for an MCP client on stdin; Ctrl-C stops it, and `clawmcp doctor --probe` checks the Gateway")
 				}
-				out, restore := frame.Unblock(a.stdout, a.stdin, a.stderr)
-				defer restore()
-				return b.Serve(ctx, a.stdin, out)
+				return a.serveStdio(ctx, b.Serve)
 			})
 		},
 	}

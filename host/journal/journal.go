@@ -96,7 +96,7 @@ func (j *Journal) Flush() {
 	defer j.writing.Unlock()
 	j.mu.Lock()
 	batch, dropped := j.batch, j.dropped
-	j.batch, j.dropped = nil, 0
+	j.batch, j.dropped = make([]byte, 0, len(batch)+len(batch)/4), 0 // the next is likely to be alike
 	j.mu.Unlock()
 	if dropped > 0 {
 		batch = Entry{UnixMilli: time.Now().UnixMilli(), Kind: "event", Text: strconv.Itoa(dropped) + " entries came too fast to keep"}.append(batch)

@@ -53,6 +53,8 @@ func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) err
 }
 
 func (s *session) read(lines *frame.Reader, answering *sync.WaitGroup) error {
+	idle := make(chan *exchange)
+	defer close(idle)
 	for {
 		line, err := lines.Next()
 		if tooLarge, ok := errors.AsType[*frame.TooLargeError](err); ok {
@@ -73,11 +75,20 @@ func (s *session) read(lines *frame.Reader, answering *sync.WaitGroup) error {
 		case x == nil:
 			s.receive(m)
 		default:
-			answering.Go(func() {
-				if response, ok := x.run(); ok {
-					_ = s.send(response)
-				}
-			})
+			select {
+			case idle <- x:
+			default:
+				answering.Go(func() { s.answer(x, idle) })
+			}
+		}
+	}
+}
+
+// answer serves x and then whatever comes next, since growing a new goroutine's stack is a fifth of a call's cost.
+func (s *session) answer(x *exchange, next <-chan *exchange) {
+	for ; x != nil; x = <-next {
+		if response, ok := x.run(); ok {
+			_ = s.send(response)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package frame
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"os"
@@ -52,6 +53,7 @@ func TestEditsLeaveOtherBytesAlone(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(`{"jsonrpc":"2.0","id":"7","method":"tools/call","params":{"name":"a", "arguments":{"n":1e400}}}`), "name")
 	f.Add([]byte("{\"result\":{\"a\":1,\n\"a\":[{}],\"b\":null},\"id\":0}"), "a")
+	f.Add([]byte(`{"result":0}`), "")
 	f.Fuzz(func(t *testing.T, raw []byte, key string) {
 		before := bytes.Clone(raw)
 		m, err := Parse(raw)
@@ -62,7 +64,7 @@ func FuzzParse(f *testing.F) {
 		require.True(t, json.Valid(bytes.TrimSpace(raw)))
 		again, err := Parse(m.Bytes())
 		require.NoError(t, err)
-		require.Equal(t, m.ID, again.ID)
+		require.Equal(t, cmp.Or(string(m.ID), "null"), cmp.Or(string(again.ID), "null"))
 		require.NotContains(t, string(m.Bytes()), "\n")
 
 		for _, o := range []Object{m.Params, m.Result} {

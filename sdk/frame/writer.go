@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"sync"
 )
 
@@ -21,7 +22,13 @@ type Writer struct {
 	queue    []byte
 	draining chan struct{} // set while a goroutine is writing; closed when it is done
 	err      error
+	// Under load, letting other callers add to the queue first saves system calls at both ends.
+	// Every so often a write tries that, and it goes on for as long as others do join in.
+	writes    int
+	gathering bool
 }
+
+const gatherPeriod = 64
 
 // NewWriter writes to out and refuses more once limit bytes are waiting.
 func NewWriter(out io.Writer, limit int) *Writer {
@@ -41,7 +48,12 @@ func (w *Writer) Write(parts ...[]byte) error {
 	for _, part := range parts {
 		w.queue = append(w.queue, part...)
 	}
-	if w.draining != nil {
+	if w.writes++; w.draining != nil {
+		return nil
+	}
+	if w.gathering || w.writes%gatherPeriod == 0 {
+		w.draining = make(chan struct{})
+		go w.gather(w.writes)
 		return nil
 	}
 	const keep = 64 << 10 // a larger buffer is not worth holding on to
@@ -55,6 +67,14 @@ func (w *Writer) Write(parts ...[]byte) error {
 		w.queue = w.queue[:0]
 	}
 	return nil
+}
+
+func (w *Writer) gather(first int) {
+	runtime.Gosched()
+	w.mu.Lock()
+	w.gathering = w.writes > first
+	w.mu.Unlock()
+	w.drain()
 }
 
 func (w *Writer) drain() {
