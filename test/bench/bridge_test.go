@@ -37,9 +37,10 @@ func BenchmarkServe(b *testing.B) {
 	})
 	b.Run("Events", func(b *testing.B) {
 		pair := newReplays(b, g, ours, reference)
+		floor := newFloor(b, g, pair[0])
 		// Few Gateways are so busy that the reference's compiler warms up, so both states count.
-		reportDelay(b, "fresh-push", pair, 101, false)
-		reportDelay(b, "fresh-wait", pair, 101, true)
+		reportDelay(b, "fresh-push", pair, floor, 101, false)
+		reportDelay(b, "fresh-wait", pair, floor, 101, true)
 		var rates [2]float64
 		for range 5 {
 			for i, r := range pair {
@@ -49,8 +50,8 @@ func BenchmarkServe(b *testing.B) {
 		b.ReportMetric(rates[0], "events/s")
 		b.ReportMetric(rates[1], "reference-events/s")
 		b.ReportMetric(rates[0]/rates[1], "x-events/s")
-		reportDelay(b, "warm-push", pair, 1001, false)
-		reportDelay(b, "warm-wait", pair, 1001, true)
+		reportDelay(b, "warm-push", pair, floor, 1001, false)
+		reportDelay(b, "warm-wait", pair, floor, 1001, true)
 		for _, r := range pair {
 			r.stop()
 		}
@@ -164,6 +165,19 @@ func newReplays(b *testing.B, g *harness.Gateway, programs ...string) (replays [
 	return replays
 }
 
+// newFloor starts a relay that only copies the Gateway's frames to its stdout, to be fed the same event as like.
+func newFloor(b *testing.B, g *harness.Gateway, like *replay) *replay {
+	r := &replay{relay: &harness.Relay{}, frame: bytes.Clone(like.frame), ids: like.ids}
+	cmd := harness.NewHome(b).Program(relay(b), "-gateway", r.relay.Start(b, g.URL).URL, g.TokenFile)
+	out, err := cmd.StdoutPipe()
+	require.NoError(b, err)
+	require.NoError(b, cmd.Start())
+	b.Cleanup(func() { _ = cmd.Wait() })
+	r.bridgeRun = bridgeRun{b: b, cmd: cmd, out: bufio.NewReaderSize(out, 1<<20)}
+	r.until("hello-ok")
+	return r
+}
+
 func replayID(n int) string { return fmt.Sprintf("%036d", n) }
 
 func (r *replay) next() []byte {
@@ -199,6 +213,10 @@ func (r *replay) delay(wait bool) time.Duration {
 		want = `"id":"wait"`
 		r.send(fmt.Sprintf(`"id":"wait","method":"tools/call","params":{"name":"events_wait","arguments":{"after_cursor":%d}}`, realEvents+r.sent-1))
 	}
+	return r.timeTo(frame, want)
+}
+
+func (r *replay) timeTo(frame []byte, want string) time.Duration {
 	time.Sleep(2 * time.Millisecond)
 	began := time.Now()
 	r.relay.Inject(frame)
@@ -208,14 +226,17 @@ func (r *replay) delay(wait bool) time.Duration {
 	return delay
 }
 
-// reportDelay gives the medians for clawmcp and the reference, which take turns.
-func reportDelay(b *testing.B, name string, pair []*replay, samples int, wait bool) {
-	var delays [2][]float64
+// reportDelay gives the medians for clawmcp, the reference and the floor, which take turns.
+func reportDelay(b *testing.B, name string, pair []*replay, floor *replay, samples int, wait bool) {
+	var delays [3][]float64
 	for range samples {
 		for i, r := range pair {
 			delays[i] = append(delays[i], r.delay(wait).Seconds()*1e6)
 		}
+		delays[2] = append(delays[2], floor.timeTo(floor.next(), `"session.message"`).Seconds()*1e6)
 	}
+	slices.Sort(delays[2])
+	b.ReportMetric(delays[2][samples/2], name+"-relay-µs")
 	for i, r := range pair {
 		slices.Sort(delays[i])
 		// Skip any push that came after the last answer.
