@@ -60,7 +60,7 @@ func checkAnswer(answer []byte, size int) error {
 
 // race gives each contender's median calls a second, over rounds that take turns so that drift hits all alike.
 func race(b *testing.B, l load, contenders []contender) map[string]float64 {
-	const rounds, length = 9, 300 * time.Millisecond
+	const rounds, length = 41, 80 * time.Millisecond
 	rates := map[string][]float64{}
 	for round := range rounds + 1 {
 		for _, c := range contenders {
