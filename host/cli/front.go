@@ -74,6 +74,7 @@ func (a *app) serveFront(ctx context.Context, p *proxy.Proxy, f front) error {
 		a.redactor.Add(f.Token)
 		access = "with the bearer token in " + path
 	}
+	f.Pace = pace.NewGovernor()
 	f.Listening = func(url string) { fmt.Fprintf(a.errOut, "Listening on %s %s\n", url, access) }
 	return p.ListenAndServe(ctx, f.HTTP)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/clawmcp/clawmcp/host/catalog"
+	"github.com/clawmcp/clawmcp/host/pace"
 	"github.com/clawmcp/clawmcp/host/protocol"
 	"github.com/clawmcp/clawmcp/host/upstream"
 	"github.com/clawmcp/clawmcp/sdk"
@@ -24,6 +25,7 @@ const maxHTTPRequests = 8192
 type endpoint struct {
 	proxy    *Proxy
 	sessions *sessions
+	pace     *pace.Governor
 	open     atomic.Int64
 }
 
@@ -35,6 +37,8 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch inSession := r.Header.Get(sessionHeader) != ""; {
 	case r.Method == http.MethodPost:
+		e.pace.Begin()
+		defer e.pace.End()
 		e.post(w, r)
 	case r.Method == http.MethodGet && inSession:
 		e.sessions.stream(w, r)

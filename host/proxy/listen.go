@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/clawmcp/clawmcp/host/access"
+	"github.com/clawmcp/clawmcp/host/pace"
 )
 
 // drainPatience is how long calls in flight may take to finish once the proxy is told to stop.
@@ -28,6 +29,8 @@ type HTTP struct {
 	Hosts             []string
 	CertFile, KeyFile string
 	Loops             LoopGuard
+	// Pace, if set, is told of each POST.
+	Pace *pace.Governor
 	// Listening is told the endpoint's URL.
 	Listening func(url string)
 }
@@ -39,7 +42,7 @@ func (p *Proxy) ListenAndServe(ctx context.Context, settings HTTP) error {
 		return err
 	}
 	all := &sessions{proxy: p, byID: map[string]*httpSession{}}
-	g.next = &endpoint{proxy: p, sessions: all}
+	g.next = &endpoint{proxy: p, sessions: all, pace: settings.Pace}
 	server := newServer(g, p.Log)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
