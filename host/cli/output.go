@@ -69,7 +69,11 @@ func count(n int, thing string) string { return term.Count(n, thing) }
 type logWriter struct{ a *app }
 
 func (w logWriter) Write(p []byte) (int, error) {
-	_, err := io.WriteString(w.a.errOut, w.a.safe(string(p)))
+	line := w.a.safe(string(p))
+	if rest, ok := strings.CutPrefix(line, "[WARN] "); ok { // as the commands' own warnings look
+		line = w.a.errOut.Paint(term.Yellow, "warning:") + rest
+	}
+	_, err := io.WriteString(w.a.errOut, line)
 	return len(p), err
 }
 
