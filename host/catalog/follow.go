@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
+	"io/fs"
 	"os"
 	"time"
 
@@ -64,8 +66,12 @@ func reloadMark(paths config.Paths) string { return paths.Own("reload") }
 
 // RequestReload drops the cached lists, and has every running catalog restart its connections.
 func RequestReload(paths config.Paths) error {
-	if err := os.RemoveAll(CacheDir(paths)); err != nil {
+	// The folder is moved away first, as a running catalog may be adding to it.
+	mark := rand.Text()
+	dropped := CacheDir(paths) + "-" + mark
+	if err := os.Rename(CacheDir(paths), dropped); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return config.WritePrivate(reloadMark(paths), []byte(rand.Text()+"\n"))
+	_ = os.RemoveAll(dropped) // nothing reads it any more
+	return config.WritePrivate(reloadMark(paths), []byte(mark+"\n"))
 }

@@ -67,6 +67,9 @@ func (l *lane) update(e *entry, restart bool) {
 	for _, client := range l.clients() {
 		client.Restart(e.Server)
 	}
+	for _, kind := range protocol.Kinds {
+		l.removeCached(kind) // one may have been saved since the reload was asked for
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.info, l.lists = nil, map[*protocol.Kind]*list{}
