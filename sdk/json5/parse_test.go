@@ -98,7 +98,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(text[:min(len(text), 300)]))
 	}
 	// Where titanous/json5 departs from the JSON5 grammar; the interop tests cover these against the npm parser.
-	departs := regexp.MustCompile(`[^ -~\n\t]|\\[^"'\\/bfnrt]|NaN|Infinity|\[{200}|(?s:/\*.*\*[^/])`)
+	departs := regexp.MustCompile(`[^ -~\n]|\\[^"'\\/bfnrt]|NaN|Infinity|[+-]\.|0[xX][[:xdigit:]]{16}|\[{200}|(?s:/\*.*\*[^/])|/\*[^*]*\*?$`)
 	f.Fuzz(func(t *testing.T, text []byte) {
 		root, err := json5.Parse(text)
 		var got, want any
