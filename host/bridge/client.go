@@ -10,6 +10,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/clawmcp/clawmcp/host/protocol"
 	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
@@ -203,5 +204,5 @@ func appendNotification(lines []byte, method string, params any) []byte {
 }
 
 func failure(id []byte, code int, message string) []byte {
-	return append(frame.Message{ID: id, Error: frame.ObjectOf(encode(object{"code": code, "message": message}))}.Bytes(), '\n')
+	return append(protocol.Response(id, frame.Object{}, protocol.Errorf(code, "%s", message)).Bytes(), '\n')
 }

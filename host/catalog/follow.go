@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"bytes"
-	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -42,13 +41,13 @@ func (c *Catalog) Follow(paths config.Paths, plan func(*registry.Registry) (Plan
 // FollowReloads is [Catalog.Follow] for a caller that applies the config itself.
 func (c *Catalog) FollowReloads(paths config.Paths) {
 	mark, _ := os.ReadFile(reloadMark(paths)) // there may be none
-	c.running.Go(func() { c.followReloads(c.ctx, reloadMark(paths), mark) })
+	c.running.Go(func() { c.followReloads(reloadMark(paths), mark) })
 }
 
-func (c *Catalog) followReloads(ctx context.Context, path string, last []byte) {
+func (c *Catalog) followReloads(path string, last []byte) {
 	for {
 		select {
-		case <-ctx.Done():
+		case <-c.ctx.Done():
 			return
 		case <-time.After(reloadPeriod):
 		}

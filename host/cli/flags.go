@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/clawmcp/clawmcp/host/protocol"
 	"github.com/clawmcp/clawmcp/host/registry"
 	"github.com/clawmcp/clawmcp/sdk"
 )
@@ -45,7 +46,7 @@ func (a *app) settingFlags(cmd *cobra.Command, s *registry.Settings) {
 	switchFlag(cmd, "parallel", "tell clients that tool calls may overlap", func() { s.Parallel = new(true) })
 	switchFlag(cmd, "serial", "run tool calls one at a time", func() { s.Parallel = new(false) })
 	choiceFlag(cmd, "approval", "Codex's approval `MODE`", registry.ApprovalModes, func(word string) { s.ApprovalMode = word })
-	choiceFlag(cmd, "protocol", "pin the MCP `REVISION`", append([]string{"auto"}, registry.Protocols...), func(word string) { s.Protocol = word })
+	choiceFlag(cmd, "protocol", "pin the MCP `REVISION`", append([]string{"auto"}, protocol.Versions...), func(word string) { s.Protocol = word })
 	flags.SortFlags = false
 }
 

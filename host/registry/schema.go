@@ -6,11 +6,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/clawmcp/clawmcp/host/protocol"
 	"github.com/clawmcp/clawmcp/sdk/json5"
 )
-
-// Protocols are the MCP revisions that clawmcp.protocol may pin.
-var Protocols = []string{"2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
 
 // ApprovalModes are the values of codex.defaultToolsApprovalMode.
 var ApprovalModes = []string{"auto", "prompt", "approve"}
@@ -48,7 +46,7 @@ var entrySchema = sync.OnceValue(func() rule {
 		}),
 		ownKey: object(fields{
 			"transport": must("the name of a plugin's transport", func(n *json5.Node) bool { return trimmed(n) != "" && !BuiltIn(n.Text) }),
-			"url":       nonBlank, "passEnv": listOf(must("a variable's name", isVariableName)), "protocol": oneOf(Protocols...),
+			"url":       nonBlank, "passEnv": listOf(must("a variable's name", isVariableName)), "protocol": oneOf(protocol.Versions...),
 			"oauthClientId": nonBlank, "oauthClientSecret": str,
 		}, nil),
 	}, nil)

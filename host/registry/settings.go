@@ -27,7 +27,7 @@ type Settings struct {
 	Enabled *bool
 	// Transport is sse, streamable-http, or the name of a plugin's transport.
 	Transport string
-	// Protocol is one of [Protocols], or "auto" to negotiate.
+	// Protocol is one of [protocol.Versions], or "auto" to negotiate.
 	Protocol string
 	// PassEnv is added to the names that are there.
 	PassEnv []string
