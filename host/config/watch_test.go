@@ -29,6 +29,8 @@ func TestWatch(t *testing.T) {
 			assert.Contains(t, <-calls, want)
 		}
 		expect(`{}`)
+		// Act between looks: at the instant of one, either could come first.
+		time.Sleep(watchInterval / 2)
 
 		h.write(fileName, `{a: {$include: 'part'}}`)
 		expect("there is no file")
