@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/clawmcp/clawmcp/host/catalog"
+	"github.com/clawmcp/clawmcp/host/pace"
 	"github.com/clawmcp/clawmcp/host/protocol"
 	"github.com/clawmcp/clawmcp/host/upstream"
 	"github.com/clawmcp/clawmcp/sdk/frame"
@@ -37,6 +38,8 @@ type exchange struct {
 
 // run gives the answer to the request. ok is false if the client has cancelled it and wants none.
 func (x *exchange) run() (response frame.Message, ok bool) {
+	x.proxy.vigil.Await(pace.Server)
+	defer x.proxy.vigil.Await(pace.Client)
 	defer x.cancel()
 	if x.session != nil {
 		defer x.session.finish(x)

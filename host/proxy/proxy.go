@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/clawmcp/clawmcp/host/catalog"
+	"github.com/clawmcp/clawmcp/host/pace"
 	"github.com/clawmcp/clawmcp/host/protocol"
 )
 
@@ -28,6 +29,7 @@ type Proxy struct {
 	Options
 	catalog    *catalog.Catalog
 	serverInfo []byte
+	vigil      *pace.Vigil
 	// ownStates begins each requestState that this process gives out.
 	ownStates string
 	// draining is closed when the proxy is about to stop, to end the streams that would never end.
@@ -43,6 +45,6 @@ type Proxy struct {
 func New(c *catalog.Catalog, options Options) *Proxy {
 	return &Proxy{
 		Options: options, catalog: c, serverInfo: protocol.Implementation("clawmcp", options.Version), ownStates: statePrefix + rand.Text() + ".",
-		draining: make(chan struct{}), rooms: map[roomKey]*room{}, parked: map[string]*parked{},
+		vigil: pace.NewVigil(), draining: make(chan struct{}), rooms: map[roomKey]*room{}, parked: map[string]*parked{},
 	}
 }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package pace
+
+func newPoll() func(while func() bool) { return nil }
