@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/clawmcp/clawmcp/host/protocol"
@@ -48,6 +49,13 @@ func (v *View) Tools(ctx context.Context) ([]*Tool, error) {
 		tools = v.appendVisible(tools, table)
 	}
 	return tools, err
+}
+
+// Prepare readies the cached tools for [View.Tools], beside it and from the other end. It starts nothing.
+func (v *View) Prepare() {
+	for _, e := range slices.Backward(v.catalog.lineup.Load().entries) {
+		v.lane(e).tools()
+	}
 }
 
 // ServerTools lists one server's tools afresh, waiting for it to start.

@@ -15,9 +15,9 @@ import (
 // reloadPeriod is how often the mark that `clawmcp reload` leaves is looked at.
 const reloadPeriod = 250 * time.Millisecond
 
-// Follow keeps the catalog in step with the config and with `clawmcp reload`, until it is closed.
+// Follow keeps the catalog in step with the config that its plan came from, and with `clawmcp reload`, until it is closed.
 // While the config cannot be read, the last good plan stays.
-func (c *Catalog) Follow(paths config.Paths, plan func(*registry.Registry) (Plan, error)) {
+func (c *Catalog) Follow(loaded *config.Config, plan func(*registry.Registry) (Plan, error)) {
 	apply := func(cfg *config.Config, err error) {
 		var reg *registry.Registry
 		var next Plan
@@ -34,8 +34,8 @@ func (c *Catalog) Follow(paths config.Paths, plan func(*registry.Registry) (Plan
 		}
 		c.Apply(next)
 	}
-	c.running.Go(func() { config.Watch(c.ctx, paths, apply) })
-	c.FollowReloads(paths)
+	c.running.Go(func() { config.Watch(c.ctx, loaded.Paths, loaded, apply) })
+	c.FollowReloads(loaded.Paths)
 }
 
 // FollowReloads is [Catalog.Follow] for a caller that applies the config itself.

@@ -46,7 +46,7 @@ func (e *entry) fullNames(own, extra []string, limit int) (full map[string]strin
 		}
 		return e.Prefix + separator + part
 	}
-	full, taken := make(map[string]string, len(own)), make(names, len(own))
+	full, taken := make(map[string]string, len(own)), make(names, len(own)+len(extra))
 	own = slices.Sorted(slices.Values(own))
 	for _, exact := range []bool{true, false} {
 		for _, name := range own {

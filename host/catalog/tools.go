@@ -64,7 +64,8 @@ func newToolTable(e *entry, info *upstream.Info, definitions []frame.Object, lim
 	if limit != MaxName {
 		shown, extraShown = e.fullNames(own, extraOwn, limit)
 	}
-	table := &toolTable{entry: e, byName: make(map[string]*Tool, len(own)), refused: map[string]bool{}}
+	count := len(own) + len(extras)
+	table := &toolTable{entry: e, tools: make([]*Tool, 0, count), all: make([]*Tool, 0, count), byName: make(map[string]*Tool, count), refused: map[string]bool{}}
 	for i, definition := range definitions {
 		tool := newTool(e, definition, shown[own[i]])
 		tool.Modern = info != nil && info.Modern()

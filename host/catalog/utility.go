@@ -35,10 +35,8 @@ var utilities = []*utility{
 }
 
 func (u *utility) definition(server string) frame.Object {
-	return protocol.Empty.With("name", frame.Quote(u.name)).
-		With("description", frame.Quote(fmt.Sprintf(u.description, server))).
-		With("inputSchema", []byte(u.schema)).
-		With("annotations", []byte(`{"readOnlyHint":true}`))
+	return frame.ObjectOf(fmt.Appendf(make([]byte, 0, 320), `{"name":"%s","description":%s,"inputSchema":%s,"annotations":{"readOnlyHint":true}}`,
+		u.name, frame.Quote(fmt.Sprintf(u.description, server)), u.schema))
 }
 
 // run gives the server's answer as JSON text, and its refusal as a tool error that a model can read.

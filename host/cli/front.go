@@ -54,7 +54,7 @@ func (a *app) serveStdio(ctx context.Context, serve func(context.Context, io.Rea
 func (a *app) serveFront(ctx context.Context, p *proxy.Proxy, f front) error {
 	pace.FewCollections()
 	if f.Address == "" {
-		pace.OneThread()
+		pace.OneThreadSoon()
 		return a.serveStdio(ctx, p.ServeStdio)
 	}
 	paths, err := a.paths()

@@ -89,7 +89,7 @@ func (a *app) runProxy(ctx context.Context, f proxyFlags) error {
 	}
 	c := catalog.New(options, plan)
 	a.atExit(c.Close)
-	c.Follow(reg.Config.Paths, planner)
+	c.Follow(reg.Config, planner)
 	return a.serveFront(ctx, proxy.New(c, settings), f.front)
 }
 

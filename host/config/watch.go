@@ -11,10 +11,13 @@ import (
 // watchInterval is how often Watch looks. Polling sees through renames, symlinks and network mounts alike.
 const watchInterval = 200 * time.Millisecond
 
-// Watch calls changed with the config, or with the reason why it cannot be read: once at the start, so that nothing
-// since the caller's own Load is missed, and then after each change to it, its includes or the .env files.
+// Watch calls changed with the config, or with the reason why it cannot be read, after each change to it, its includes
+// or the .env files. It counts changes from when since was loaded; if that is nil, it calls once at the start.
 // It blocks until ctx ends, and its calls never overlap.
-func Watch(ctx context.Context, paths Paths, changed func(*Config, error)) {
+func Watch(ctx context.Context, paths Paths, since *Config, changed func(*Config, error)) {
+	if since != nil {
+		since.stamps.awaitChange(ctx)
+	}
 	for ctx.Err() == nil {
 		c := &Config{Paths: paths}
 		if err := c.load(); err != nil {

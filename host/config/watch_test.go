@@ -1,6 +1,7 @@
 package config
 
 import (
+	"context"
 	"os"
 	"testing"
 	"testing/synctest"
@@ -15,7 +16,7 @@ func TestWatch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := home{h.Paths, t}
 		calls := make(chan string, 100)
-		go Watch(t.Context(), h.Paths, func(c *Config, err error) {
+		go Watch(t.Context(), h.Paths, nil, func(c *Config, err error) {
 			if err != nil {
 				calls <- err.Error()
 			} else {
@@ -49,4 +50,25 @@ func TestWatch(t *testing.T) {
 		require.NoError(t, os.Remove(h.File))
 		expect(`{}`)
 	})
+}
+
+func TestWatchReportsWhatChangedSinceALoadAndNothingElse(t *testing.T) {
+	h := newHome(t, nil)
+	h.write(fileName, "{a: 1}")
+	loaded, err := Load(h.Paths)
+	require.NoError(t, err)
+	changes := func() (seen []string) {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+			defer stop()
+			Watch(ctx, h.Paths, loaded, func(c *Config, err error) {
+				require.NoError(t, err)
+				seen = append(seen, string(c.Authored().JSON()))
+			})
+		})
+		return seen
+	}
+	assert.Empty(t, changes())
+	h.write(fileName, "{a: 22}")
+	assert.Equal(t, []string{`{"a":22}`}, changes())
 }

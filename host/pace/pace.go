@@ -4,6 +4,8 @@ package pace
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
+	"time"
 )
 
 // OneThread is for a process with one peer on each side. Waking a second
@@ -14,11 +16,20 @@ func OneThread() {
 	}
 }
 
+// OneThreadSoon is [OneThread] for a process whose start has work for more.
+func OneThreadSoon() { time.AfterFunc(200*time.Millisecond, OneThread) }
+
 var ballast []byte
 
-// FewCollections makes a small heap be collected a third as often, for at most 8 MiB more memory.
+// FewCollections makes a small heap be collected a third as often, for at most 8 MiB more memory. GOGC overrides it.
 // A higher GOGC would multiply a large heap too. The ballast itself is never touched, so it takes no memory.
 func FewCollections() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	// Until the first collection the ballast would count as garbage, and bring that on at once.
+	usual := debug.SetGCPercent(500)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	ballast = make([]byte, 8<<20)
 	runtime.KeepAlive(ballast)
 }

@@ -33,7 +33,7 @@ type Vigil struct {
 	awaited  Side
 	since    time.Time
 	overlap  time.Time // when requests last did
-	wasBrisk [2]bool // by side
+	wasBrisk [2]bool   // by side
 	polling  bool
 }
 

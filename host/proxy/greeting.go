@@ -13,6 +13,7 @@ const allCapabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":
 
 // greeting is what initialize and server/discover have in common. A transparent proxy answers as its server.
 func (x *exchange) greeting() (result frame.Object, serverInfo []byte, err error) {
+	go x.room.view.Prepare() // a list is what clients ask for next
 	info, err := x.room.view.Bare(x.ctx)
 	if err != nil {
 		return result, nil, err

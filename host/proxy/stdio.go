@@ -20,15 +20,13 @@ const (
 	lastAnswers = time.Second
 )
 
-var newline = []byte("\n")
-
 // ServeStdio serves one client on newline-delimited JSON, until it goes or ctx ends.
 func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	writer := frame.NewWriter(out, maxBacklog)
 	s := p.newSession(true, func(m frame.Message) error {
-		err := writer.Write(m.Bytes(), newline)
+		err := writer.Append(func(queue []byte) []byte { return append(m.Append(queue), '\n') })
 		if err != nil {
 			stop(fmt.Errorf("the client: %w", err))
 		}

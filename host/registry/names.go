@@ -16,7 +16,7 @@ func Prefix(server string) string {
 
 // SafeName keeps name within [A-Za-z0-9_-], and puts lead before it unless it starts with a letter.
 func SafeName(name, lead string) string {
-	var safe []byte
+	safe := make([]byte, 0, 64)
 	for _, unit := range utf16.Encode([]rune(strings.TrimSpace(name))) {
 		if !isLetter(unit) && unit != '_' && (unit < '0' || unit > '9') {
 			unit = '-'

@@ -109,7 +109,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	paths := s.options.Editor.Paths
 	s.runtime.catalog.FollowReloads(paths)
 	watching.Go(func() {
-		config.Watch(ctx, paths, func(*config.Config, error) {
+		config.Watch(ctx, paths, nil, func(*config.Config, error) {
 			_, _ = s.load() // the page shows the error
 			s.announce()
 		})

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // ErrInvalid marks valid JSON that is not an acceptable JSON-RPC message.
@@ -117,13 +118,12 @@ func (o Object) Unambiguous(keys ...string) error {
 }
 
 // Bytes is the message on one line. The slice has room for a line ending.
-func (m Message) Bytes() []byte {
-	return m.Append(make([]byte, 0, 64+len(m.ID)+len(m.Method)+len(m.Params.raw)+len(m.Result.raw)+len(m.Error.raw)))
-}
+func (m Message) Bytes() []byte { return m.Append(nil) }
 
 // Append adds the message to dst, on one line. A response with no id gets a null one.
 func (m Message) Append(dst []byte) []byte {
 	start := len(dst)
+	dst = slices.Grow(dst, 64+len(m.ID)+len(m.Method)+len(m.Params.raw)+len(m.Result.raw)+len(m.Error.raw))
 	dst = append(dst, `{"jsonrpc":"2.0"`...)
 	put := func(key string, value []byte) {
 		if value != nil {

@@ -166,7 +166,11 @@ func Items(array []byte) []Object {
 
 // Array is the JSON array of items.
 func Array(items []Object) []byte {
-	array := []byte{'['}
+	size := len("[]")
+	for _, item := range items {
+		size += len(item.JSON()) + len(",")
+	}
+	array := append(make([]byte, 0, size), '[')
 	for i, item := range items {
 		if i > 0 {
 			array = append(array, ',')

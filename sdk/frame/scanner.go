@@ -56,7 +56,7 @@ func (s *scanner) object() (Object, error) {
 	if _, err := s.ReadToken(); err != nil {
 		return Object{}, err
 	}
-	base, members := int(s.InputOffset())-1, make([]member, 0, 3)
+	base, members := int(s.InputOffset())-1, make([]member, 0, 16) // on the stack, until their number is known
 	for s.PeekKind() != '}' {
 		key, start, err := s.value()
 		if err != nil {
@@ -72,7 +72,7 @@ func (s *scanner) object() (Object, error) {
 		return Object{}, err
 	}
 	end := int(s.InputOffset())
-	return Object{s.raw[base:end:end], members}, nil
+	return Object{s.raw[base:end:end], append(make([]member, 0, len(members)), members...)}, nil
 }
 
 // MapStrings passes each string and key in valid JSON through change. What it leaves alone keeps its bytes.

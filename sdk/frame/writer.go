@@ -37,6 +37,16 @@ func NewWriter(out io.Writer, limit int) *Writer {
 
 // Write queues a copy of parts as one unit. It fails with [ErrFull], or with the error of an earlier write.
 func (w *Writer) Write(parts ...[]byte) error {
+	return w.Append(func(queue []byte) []byte {
+		for _, part := range parts {
+			queue = append(queue, part...)
+		}
+		return queue
+	})
+}
+
+// Append is [Writer.Write] for what add builds at the end of the queue, which spares a copy.
+func (w *Writer) Append(add func(queue []byte) []byte) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.err != nil {
@@ -45,9 +55,7 @@ func (w *Writer) Write(parts ...[]byte) error {
 	if len(w.queue) >= w.limit {
 		return ErrFull
 	}
-	for _, part := range parts {
-		w.queue = append(w.queue, part...)
-	}
+	w.queue = add(w.queue)
 	if w.writes++; w.draining != nil {
 		return nil
 	}

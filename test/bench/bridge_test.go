@@ -10,7 +10,6 @@ import (
 	"io"
 	"os/exec"
 	"regexp"
-	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -127,7 +126,7 @@ func bridgeStart(b *testing.B, g *harness.Gateway, program string, runs int) (ti
 		times, sizes = append(times, time.Since(began)), append(sizes, harness.Memory(b, r.cmd.Process.Pid))
 		r.stop()
 	}
-	return slices.Sorted(slices.Values(times[1:]))[runs/2], slices.Sorted(slices.Values(sizes[1:]))[runs/2]
+	return median(times[1:]), median(sizes[1:])
 }
 
 // realEvents are the captured message and the agent's answer, which take the first cursors.
@@ -235,15 +234,13 @@ func reportDelay(b *testing.B, name string, pair []*replay, floor *replay, sampl
 		}
 		delays[2] = append(delays[2], floor.timeTo(floor.next(), `"session.message"`).Seconds()*1e6)
 	}
-	slices.Sort(delays[2])
-	b.ReportMetric(delays[2][samples/2], name+"-relay-µs")
-	for i, r := range pair {
-		slices.Sort(delays[i])
+	b.ReportMetric(median(delays[2]), name+"-relay-µs")
+	for _, r := range pair {
 		// Skip any push that came after the last answer.
 		r.relay.Inject(r.next())
 		r.until(`"message_id":"` + replayID(r.sent))
 	}
-	b.ReportMetric(delays[0][samples/2], name+"-µs")
-	b.ReportMetric(delays[1][samples/2], name+"-reference-µs")
-	b.ReportMetric(delays[1][samples/2]/delays[0][samples/2], name+"-x-faster")
+	b.ReportMetric(median(delays[0]), name+"-µs")
+	b.ReportMetric(median(delays[1]), name+"-reference-µs")
+	b.ReportMetric(median(delays[1])/median(delays[0]), name+"-x-faster")
 }

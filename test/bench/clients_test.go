@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -51,11 +50,10 @@ func BenchmarkClients(b *testing.B) {
 					require.Zero(b, home.Wait(home.Program(harness.Tool(b, "codex"), "mcp", "add", "one", "--", "true")).Exit)
 				})
 			}
-			median := func(name string) float64 { return slices.Sorted(slices.Values(times[name]))[rounds/2].Seconds() * 1000 }
 			for name := range times {
-				b.ReportMetric(median(name), name+"-ms")
+				b.ReportMetric(median(times[name]).Seconds()*1e3, name+"-ms")
 			}
-			b.ReportMetric(median("codex-add")/median("sync3"), "codex-add/sync3")
+			b.ReportMetric(float64(median(times["codex-add"]))/float64(median(times["sync3"])), "codex-add/sync3")
 		})
 	}
 }

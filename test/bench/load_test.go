@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -74,8 +73,7 @@ func race(b *testing.B, l load, contenders []contender) map[string]float64 {
 	}
 	medians := map[string]float64{}
 	for name, rates := range rates {
-		slices.Sort(rates)
-		medians[name] = rates[len(rates)/2]
+		medians[name] = median(rates)
 	}
 	return medians
 }
@@ -95,14 +93,13 @@ func reportRace(b *testing.B, contenders []contender) {
 	}
 }
 
-// overStdio starts a proxy and keeps as many calls in flight on its stdin as there are callers.
-func overStdio(b *testing.B, name, tool string, proxy *exec.Cmd) contender {
-	in, _ := proxy.StdinPipe()
+// startOnStdio starts a proxy and opens a session. next gives each answer in turn, undecoded.
+func startOnStdio(b *testing.B, proxy *exec.Cmd) (in io.WriteCloser, next func() ([]byte, error)) {
+	in, _ = proxy.StdinPipe()
 	pipe, _ := proxy.StdoutPipe()
 	require.NoError(b, proxy.Start())
-	b.Cleanup(func() { _ = proxy.Wait() })
 	out := bufio.NewReaderSize(pipe, 4<<20)
-	next := func() ([]byte, error) {
+	next = func() ([]byte, error) {
 		for {
 			line, err := out.ReadSlice('\n')
 			if err != nil || !bytes.Contains(line[:min(len(line), 60)], []byte(`"method"`)) {
@@ -114,6 +111,13 @@ func overStdio(b *testing.B, name, tool string, proxy *exec.Cmd) contender {
 	_, err := next()
 	require.NoError(b, err)
 	fmt.Fprintln(in, initialized)
+	return in, next
+}
+
+// overStdio keeps as many calls in flight on a proxy's stdin as there are callers.
+func overStdio(b *testing.B, name, tool string, proxy *exec.Cmd) contender {
+	in, next := startOnStdio(b, proxy)
+	b.Cleanup(func() { _ = proxy.Wait() })
 	return contender{name, func(l load, until time.Time) (calls int, err error) {
 		for open := 0; ; open, calls = open-1, calls+1 {
 			for ; open < l.callers && time.Now().Before(until); open++ {

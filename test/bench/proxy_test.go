@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -114,13 +115,13 @@ func BenchmarkProxyBesideBrokenServers(b *testing.B) {
 // BenchmarkProxyFirstList times a new proxy from its spawn to its first tools/list, without the cache and with it.
 func BenchmarkProxyFirstList(b *testing.B) {
 	for _, set := range []struct {
-		name  string
-		count int
-		entry harness.Object
+		name          string
+		count, rounds int
+		entry         harness.Object
 	}{
-		{"50-go-servers", 50, harness.FixtureEntry(b)},
-		{"500-go-servers", 500, harness.FixtureEntry(b)},
-		{"50-node-servers", 50, harness.Object{"command": "mcp-server-memory"}},
+		{"50-go-servers", 50, 11, harness.FixtureEntry(b)},
+		{"500-go-servers", 500, 3, harness.FixtureEntry(b)},
+		{"50-node-servers", 50, 3, harness.Object{"command": "mcp-server-memory"}},
 	} {
 		b.Run(set.name, func(b *testing.B) {
 			home, servers := harness.NewHome(b), harness.Object{}
@@ -128,35 +129,41 @@ func BenchmarkProxyFirstList(b *testing.B) {
 				servers[fmt.Sprint("s", i)] = set.entry
 			}
 			home.Servers(servers)
-			list := func(cached bool) time.Duration {
-				began, proxy := time.Now(), home.Start("proxy")
-				c := proxy.Connect(&harness.Client{})
-				for !strings.Contains(string(c.Request("tools/list", `{}`).Result), fmt.Sprintf(`"s%d__`, set.count-1)) || !cached && !allListed(c, set.count) {
-					require.False(b, cached)
-					time.Sleep(100 * time.Millisecond)
+			var colds, warms []time.Duration
+			for range set.rounds {
+				home.OK("reload") // drops the cache
+				colds = append(colds, firstList(b, home, set.count, false))
+				for range 3 {
+					warms = append(warms, firstList(b, home, set.count, true))
 				}
-				took := time.Since(began)
-				require.Equal(b, cached, len(harness.Below(proxy.Process.Pid)) == 0, "the cache starts nothing")
-				proxy.In.Close()
-				proxy.Exit()
-				return took
 			}
-			cold, warm := list(false), []time.Duration{list(true), list(true), list(true), list(true), list(true)}
-			slices.Sort(warm)
+			cold, warm := median(colds), median(warms)
 			b.ReportMetric(cold.Seconds()*1e3, "starting-ms")
-			b.ReportMetric(warm[2].Seconds()*1e3, "cached-ms")
-			b.ReportMetric(float64(cold)/float64(warm[2]), "x-starting")
+			b.ReportMetric(warm.Seconds()*1e3, "cached-ms")
+			b.ReportMetric(float64(cold)/float64(warm), "x-starting")
 		})
 	}
 }
 
-func allListed(c *harness.Client, servers int) bool {
-	prefixes := map[string]bool{}
-	for _, name := range c.Tools() {
-		prefix, _, _ := strings.Cut(name, "__")
-		prefixes[prefix] = true
+var toolPrefix = regexp.MustCompile(`"name":"s\d+__`)
+
+// firstList is the time until the last byte of a list that has every server's tools.
+func firstList(b *testing.B, home *harness.Home, servers int, cached bool) time.Duration {
+	proxy, began := home.Command("proxy"), time.Now()
+	in, next := startOnStdio(b, proxy)
+	for ; ; time.Sleep(100 * time.Millisecond) {
+		fmt.Fprintln(in, rpc("tools/list", `{}`))
+		list, err := next()
+		took := time.Since(began)
+		require.NoError(b, err)
+		if len(slices.Compact(toolPrefix.FindAllString(string(list), -1))) == servers {
+			require.Equal(b, cached, len(harness.Below(proxy.Process.Pid)) == 0, "the cache starts nothing")
+			in.Close()
+			require.NoError(b, proxy.Wait())
+			return took
+		}
+		require.False(b, cached)
 	}
-	return len(prefixes) == servers
 }
 
 // BenchmarkCall times one command that starts a Go server and calls it.

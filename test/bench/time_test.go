@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -15,6 +16,7 @@ func middleTime(runs int, step func()) time.Duration {
 		step()
 		times[i] = time.Since(began)
 	}
-	slices.Sort(times)
-	return times[runs/2]
+	return median(times)
 }
+
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -27,8 +26,7 @@ func reportMiddle(b *testing.B, unit string, runs int, measure func(run int) flo
 	for i := range times {
 		times[i] = measure(i)
 	}
-	slices.Sort(times)
-	b.ReportMetric(times[runs/2], unit)
+	b.ReportMetric(median(times), unit)
 }
 
 // BenchmarkPage times, in Chromium, the load of 500 servers and the response to each kind of input, up to its frame.
