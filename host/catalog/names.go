@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,29 +35,32 @@ func (n names) claim(name string, limit int) string {
 	}
 }
 
-// fullNames maps a server's own names to prefix__name. The result does not depend on
-// their order or on a filter, and a name that needs no cleaning is never the one numbered.
+// fullNames gives prefix__name for each of a server's own names, and then for each extra one. A result does not depend
+// on their order or on a filter, and a name that needs no cleaning is never the one numbered.
 // The extra names come after all others in a clash.
-func (e *entry) fullNames(own, extra []string, limit int) (full map[string]string, extraFull []string) {
-	spell := func(name string) string {
+func (e *entry) fullNames(own, extra []string, limit int) []string {
+	full := slices.Concat(own, extra)
+	for i, name := range full {
 		part := registry.SafeName(name, "tool")
 		// Server "a" with tool "b__c" must not shadow server "a__b" with tool "c".
-		if !e.Bare && e.lineup.owner(e.Prefix+separator+part) != e {
-			part = strings.ReplaceAll(part, separator, "-")
-		}
-		return e.Prefix + separator + part
-	}
-	full, taken := make(map[string]string, len(own)), make(names, len(own)+len(extra))
-	own = slices.Sorted(slices.Values(own))
-	for _, exact := range []bool{true, false} {
-		for _, name := range own {
-			if spelt := spell(name); exact == (spelt == e.Prefix+separator+name && len(spelt) <= limit) {
-				full[name] = taken.claim(spelt, limit)
-			}
+		if full[i] = e.Prefix + separator + part; !e.Bare && e.lineup.owner(full[i]) != e {
+			full[i] = e.Prefix + separator + strings.ReplaceAll(part, separator, "-")
 		}
 	}
-	for _, name := range extra {
-		extraFull = append(extraFull, taken.claim(spell(name), limit))
+	cleaned := func(i int) int {
+		if len(full[i]) <= limit && full[i][len(e.Prefix)+len(separator):] == own[i] {
+			return 0
+		}
+		return 1
 	}
-	return full, extraFull
+	order := make([]int, len(full))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order[:len(own)], func(a, b int) int { return cmp.Or(cleaned(a)-cleaned(b), cmp.Compare(own[a], own[b])) })
+	taken := make(names, len(full))
+	for _, i := range order {
+		full[i] = taken.claim(full[i], limit)
+	}
+	return full
 }

@@ -44,9 +44,9 @@ func (l *lane) namePrompts(prompts []frame.Object) []frame.Object {
 	for i, prompt := range prompts {
 		own[i] = prompt.String("name")
 	}
-	full, _ := e.fullNames(own, nil, MaxName)
+	full := e.fullNames(own, nil, MaxName)
 	for i, prompt := range prompts {
-		named[i] = prompt.With("name", frame.Quote(full[own[i]]))
+		named[i] = prompt.With("name", frame.Quote(full[i]))
 	}
 	return named
 }

@@ -59,22 +59,21 @@ func newToolTable(e *entry, info *upstream.Info, definitions []frame.Object, lim
 		}
 	}
 	// A policy speaks of the names that OpenClaw makes, whatever a client is shown.
-	full, extraFull := e.fullNames(own, extraOwn, MaxName)
-	shown, extraShown := full, extraFull
+	full := e.fullNames(own, extraOwn, MaxName)
+	shown := full
 	if limit != MaxName {
-		shown, extraShown = e.fullNames(own, extraOwn, limit)
+		shown = e.fullNames(own, extraOwn, limit)
 	}
-	count := len(own) + len(extras)
+	count := len(full)
 	table := &toolTable{entry: e, tools: make([]*Tool, 0, count), all: make([]*Tool, 0, count), byName: make(map[string]*Tool, count), refused: map[string]bool{}}
 	for i, definition := range definitions {
-		tool := newTool(e, definition, shown[own[i]])
+		tool := newTool(e, definition, shown[i])
 		tool.Modern = info != nil && info.Modern()
-		table.add(tool, full[own[i]])
+		table.add(tool, full[i])
 	}
 	for i, u := range extras {
-		tool := newTool(e, u.definition(e.Server.Name), extraShown[i])
-		tool.utility, tool.ForApp = u, false
-		table.add(tool, extraFull[i])
+		name := shown[len(own)+i]
+		table.add(&Tool{Name: name, Own: u.name, Server: e.Server, Definition: u.definition(name, e.Server.Name), ForModel: true, utility: u}, full[len(own)+i])
 	}
 	return table
 }

@@ -34,9 +34,9 @@ var utilities = []*utility{
 	},
 }
 
-func (u *utility) definition(server string) frame.Object {
-	return frame.ObjectOf(fmt.Appendf(make([]byte, 0, 320), `{"name":"%s","description":%s,"inputSchema":%s,"annotations":{"readOnlyHint":true}}`,
-		u.name, frame.Quote(fmt.Sprintf(u.description, server)), u.schema))
+func (u *utility) definition(name, server string) frame.Object {
+	return frame.ObjectOf(fmt.Appendf(nil, `{"name":%s,"description":%s,"inputSchema":%s,"annotations":{"readOnlyHint":true}}`,
+		frame.Quote(name), frame.Quote(fmt.Sprintf(u.description, server)), u.schema))
 }
 
 // run gives the server's answer as JSON text, and its refusal as a tool error that a model can read.
