@@ -64,8 +64,7 @@ func (p *pluginProcess) Start(context.Context) error {
 	}
 	go func() {
 		<-started.Gone
-		draining{stdout}.finish()
-		draining{stderr}.finish()
+		finishDraining(stdout, stderr)
 	}()
 	return nil
 }
@@ -120,8 +119,8 @@ func (p *pluginProcess) ID() string {
 }
 
 func (p *pluginProcess) Name() string                  { return p.Executable.Name }
-func (p *pluginProcess) Stdout() io.ReadCloser         { return io.NopCloser(draining{p.stdout}) }
-func (p *pluginProcess) Stderr() io.ReadCloser         { return io.NopCloser(draining{p.stderr}) }
+func (p *pluginProcess) Stdout() io.ReadCloser         { return io.NopCloser(draining(p.stdout)) }
+func (p *pluginProcess) Stderr() io.ReadCloser         { return io.NopCloser(draining(p.stderr)) }
 func (*pluginProcess) Diagnose(context.Context) string { return "" }
 
 func (*pluginProcess) PluginToHost(network, address string) (string, string, error) {

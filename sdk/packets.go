@@ -24,7 +24,7 @@ func delimit(p *pb.Packet) ([]byte, error) {
 
 // packetsFrom reads what delimit wrote.
 func packetsFrom(r io.Reader) func() (*pb.Packet, error) {
-	in := bufio.NewReaderSize(r, 64<<10)
+	in := bufio.NewReaderSize(frame.Direct(r), 64<<10)
 	return func() (*pb.Packet, error) {
 		p := new(pb.Packet)
 		return p, protodelim.UnmarshalOptions{MaxSize: 2 * MaxFrame}.UnmarshalFrom(in, p)

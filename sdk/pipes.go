@@ -38,7 +38,7 @@ func (p pipes) close() {
 
 // linesFrom reads a frame from each line of a server's stdout.
 func linesFrom(stdout *os.File) func() (Frame, error) {
-	lines := frame.NewReader(draining{stdout}, MaxFrame)
+	lines := frame.NewReader(draining(stdout), MaxFrame)
 	return func() (Frame, error) {
 		line, err := lines.Next()
 		if failure, ok := costsOne(err); ok {
@@ -54,13 +54,22 @@ func writeLine(out *frame.Writer, f Frame) error {
 }
 
 // draining reads a pipe whose writer may have been handed to a process outside
-// the tree, such as a daemon. After finish, silence counts as its end.
-type draining struct{ pipe *os.File }
+// the tree, such as a daemon. After [finishDraining], silence counts as its end.
+func draining(pipe *os.File) io.Reader { return drainer{pipe, frame.Direct(pipe)} }
 
-func (d draining) finish() { _ = d.pipe.SetReadDeadline(time.Now()) }
+func finishDraining(pipes ...*os.File) {
+	for _, pipe := range pipes {
+		_ = pipe.SetReadDeadline(time.Now())
+	}
+}
 
-func (d draining) Read(p []byte) (int, error) {
-	n, err := d.pipe.Read(p)
+type drainer struct {
+	pipe *os.File
+	in   io.Reader
+}
+
+func (d drainer) Read(p []byte) (int, error) {
+	n, err := d.in.Read(p)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		_ = d.pipe.SetReadDeadline(time.Now().Add(250 * time.Millisecond))
 		if n, err = d.pipe.Read(p); err != nil {

@@ -50,12 +50,11 @@ func Spawn(target Target, stderr io.Writer) (Conn, error) {
 	}
 	go func() {
 		<-p.tree.Gone
-		draining{log}.finish()
-		draining{near.r}.finish()
+		finishDraining(log, near.r)
 	}()
 	go func() {
-		_, _ = io.CopyBuffer(stderr, draining{log}, make([]byte, 8<<10))
-		_, _ = io.Copy(io.Discard, draining{log}) // a failed log must not stall the server
+		_, _ = io.CopyBuffer(stderr, draining(log), make([]byte, 8<<10))
+		_, _ = io.Copy(io.Discard, draining(log)) // a failed log must not stall the server
 		log.Close()
 		<-p.tree.Gone
 		close(p.ended)

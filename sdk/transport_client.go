@@ -123,7 +123,7 @@ func (c *remote) attach(ctx context.Context, path pb.Opened_Path, ticket uint64)
 		c.read, c.write = linesFrom(c.pipes.r), writeLine
 		return nil
 	}
-	next := packetsFrom(draining{c.pipes.r})
+	next := packetsFrom(draining(c.pipes.r))
 	c.write, c.read = writePacket, func() (Frame, error) {
 		packet, err := next()
 		if err != nil {
@@ -146,7 +146,7 @@ func (c *remote) control() {
 	c.end = err
 	close(c.ended)
 	c.pipes.w.Close()
-	draining{c.pipes.r}.finish()
+	finishDraining(c.pipes.r)
 }
 
 func (c *remote) readInbox() (Frame, error) {

@@ -4,6 +4,7 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -109,7 +110,9 @@ func (b *Bridge) publish(e *event) {
 	if settleVerdict(clients, e) {
 		return
 	}
-	b.queue.add(e)
+	if b.queue.add(e) {
+		runtime.Gosched() // a client that is blocked in events_wait hears first
+	}
 	for _, c := range clients {
 		c.push(e)
 	}

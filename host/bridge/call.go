@@ -39,8 +39,8 @@ func modern(request frame.Message) bool {
 	return mcp.IsModernProtocol(version) && mcp.IsValidProtocolVersion(version)
 }
 
-// answer returns the line that answers the request.
-func (c *call) answer(ctx context.Context, line []byte) []byte {
+// answer returns the response to the request, whose text is line.
+func (c *call) answer(ctx context.Context, line []byte) frame.Message {
 	id, method := c.request.ID, mcp.MCPMethod(c.request.Method)
 	switch {
 	case method == mcp.MethodServerDiscover && c.client.needsLegacyEra():
@@ -75,7 +75,7 @@ func (c *call) answer(ctx context.Context, line []byte) []byte {
 		}
 	}
 	response.ID = id // as it was spelt
-	return append(response.Bytes(), '\n')
+	return response
 }
 
 // runTool puts the tool's answer into the result that mcp-go framed.

@@ -154,7 +154,7 @@ func settleVerdict(clients []*client, e *event) bool {
 	}
 	for _, c := range clients {
 		if c.takePermission(words[1]) {
-			go c.send(appendNotification(nil, permissionMethod, verdict))
+			go c.send(notification(permissionMethod, verdict))
 			return true
 		}
 	}

@@ -155,8 +155,8 @@ func (c *client) finish(id []byte) {
 }
 
 // send writes what must not be lost, waiting for room if the client is slow to read.
-func (c *client) send(line []byte) {
-	for errors.Is(c.out.Write(line), frame.ErrFull) {
+func (c *client) send(m frame.Message) {
+	for errors.Is(c.out.WriteLine(m), frame.ErrFull) {
 		if c.out.Flush(c.life) != nil {
 			return
 		}
@@ -198,11 +198,14 @@ func (c *client) notifications(e *event) []byte {
 	return c.appendUpdates(lines, e)
 }
 
-func appendNotification(lines []byte, method string, params any) []byte {
-	lines = append(append(append(lines, `{"jsonrpc":"2.0","method":"`...), method...), `","params":`...)
-	return append(append(lines, encode(params)...), "}\n"...)
+func notification(method string, params object) frame.Message {
+	return frame.Message{Method: method, Params: frame.ObjectOf(encode(params))}
 }
 
-func failure(id []byte, code int, message string) []byte {
-	return append(protocol.Response(id, frame.Object{}, protocol.Errorf(code, "%s", message)).Bytes(), '\n')
+func appendNotification(lines []byte, method string, params object) []byte {
+	return append(notification(method, params).Append(lines), '\n')
+}
+
+func failure(id []byte, code int, message string) frame.Message {
+	return protocol.Response(id, frame.Object{}, protocol.Errorf(code, "%s", message))
 }

@@ -39,7 +39,8 @@ type page struct {
 }
 
 // add numbers an event and gives it a payload of its own, in the memory of one that it displaces.
-func (q *queue) add(e *event) {
+// It reports whether anyone may have been waiting.
+func (q *queue) add(e *event) (awaited bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.newest++
@@ -57,10 +58,11 @@ func (q *queue) add(e *event) {
 	}
 	e.raw = append(spare[:0], e.raw...)
 	q.ring[e.Cursor%maxQueued] = e
-	if q.grown != nil {
+	if awaited = q.grown != nil; awaited {
 		close(q.grown)
 		q.grown = nil
 	}
+	return awaited
 }
 
 // read returns up to limit events after a cursor, for one session or with no key for all.

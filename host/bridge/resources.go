@@ -101,7 +101,7 @@ func (c *client) unwatch(uri string, listenID []byte) {
 
 // listen serves subscriptions/listen until it is cancelled. mcp-go's own handler
 // keeps one filter for a client, and could not say which listen an update belongs to.
-func (c *call) listen(ctx context.Context) []byte {
+func (c *call) listen(ctx context.Context) frame.Message {
 	id := c.request.ID
 	accepted := c.client.acknowledge(id, frame.Items(c.request.Params.Object("notifications").Get("resourceSubscriptions")))
 	if len(accepted) > 0 {
@@ -111,7 +111,7 @@ func (c *call) listen(ctx context.Context) []byte {
 		c.client.unwatch(uri, id)
 	}
 	ended := encode(object{"resultType": "complete", "_meta": subscriptionMeta(id)})
-	return append(frame.Message{ID: id, Result: frame.ObjectOf(ended)}.Bytes(), '\n')
+	return frame.Message{ID: id, Result: frame.ObjectOf(ended)}
 }
 
 // acknowledge starts the watches that it can, and says which before any update goes out.

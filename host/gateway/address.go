@@ -3,6 +3,7 @@ package gateway
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
@@ -10,6 +11,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -21,6 +23,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/clawmcp/clawmcp/host/redact"
+	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
 // errCertificate marks a refusal that a network, such as a hotel's, can cause for a while.
@@ -69,9 +72,16 @@ func onlyPrivate(_, address string, _ syscall.RawConn) error {
 }
 
 func (e Endpoint) socketDialer() *websocket.Dialer {
-	dialer := &websocket.Dialer{ReadBufferSize: 64 << 10}
+	var plain net.Dialer
+	dialer := &websocket.Dialer{ReadBufferSize: 64 << 10, NetDialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := plain.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return directConn{conn, frame.Direct(conn)}, nil
+	}}
 	if e.URL.Scheme == "ws" {
-		dialer.NetDialContext = (&net.Dialer{Control: onlyPrivate}).DialContext
+		plain.Control = onlyPrivate
 		return dialer
 	}
 	dialer.Proxy = http.ProxyFromEnvironment
@@ -79,6 +89,13 @@ func (e Endpoint) socketDialer() *websocket.Dialer {
 	dialer.TLSClientConfig = &tls.Config{InsecureSkipVerify: true, VerifyConnection: e.verify}
 	return dialer
 }
+
+type directConn struct {
+	net.Conn
+	in io.Reader
+}
+
+func (c directConn) Read(p []byte) (int, error) { return c.in.Read(p) }
 
 func (e Endpoint) verify(state tls.ConnectionState) error {
 	leaf := state.PeerCertificates[0]

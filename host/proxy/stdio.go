@@ -26,7 +26,7 @@ func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) err
 	defer stop(nil)
 	writer := frame.NewWriter(out, maxBacklog)
 	s := p.newSession(true, func(m frame.Message) error {
-		err := writer.Append(func(queue []byte) []byte { return append(m.Append(queue), '\n') })
+		err := writer.WriteLine(m)
 		if err != nil {
 			stop(fmt.Errorf("the client: %w", err))
 		}

@@ -1,11 +1,13 @@
 package frame
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"runtime"
 	"sync"
+	"syscall"
 )
 
 // ErrFull means that a peer has stopped reading and its queue is at its limit.
@@ -15,11 +17,12 @@ var ErrFull = errors.New("it has stopped reading its input")
 // stalled peer delays nobody else. It is safe for concurrent use.
 type Writer struct {
 	out   io.Writer
-	try   func([]byte) int // writes what fits at once, which spares a goroutine switch
+	conn  syscall.RawConn // if set, callers write what fits at once, which spares a goroutine switch
 	limit int
 
 	mu       sync.Mutex
 	queue    []byte
+	left     int           // the queue's length after the last attempt to write it
 	draining chan struct{} // set while a goroutine is writing; closed when it is done
 	err      error
 	// Under load, letting other callers add to the queue first saves system calls at both ends.
@@ -28,16 +31,20 @@ type Writer struct {
 	gathering bool
 }
 
-const gatherPeriod = 64
+const (
+	gatherPeriod = 64
+	// keep is the largest buffer that is worth holding on to.
+	keep = 64 << 10
+)
 
 // NewWriter writes to out and refuses more once limit bytes are waiting.
 func NewWriter(out io.Writer, limit int) *Writer {
-	return &Writer{out: out, try: tryWriter(out), limit: limit}
+	return &Writer{out: out, conn: descriptorOf(out), limit: limit}
 }
 
 // Write queues a copy of parts as one unit. It fails with [ErrFull], or with the error of an earlier write.
 func (w *Writer) Write(parts ...[]byte) error {
-	return w.Append(func(queue []byte) []byte {
+	return w.append(func(queue []byte) []byte {
 		for _, part := range parts {
 			queue = append(queue, part...)
 		}
@@ -45,8 +52,12 @@ func (w *Writer) Write(parts ...[]byte) error {
 	})
 }
 
-// Append is [Writer.Write] for what add builds at the end of the queue, which spares a copy.
-func (w *Writer) Append(add func(queue []byte) []byte) error {
+// WriteLine is [Writer.Write] for a message and its line ending.
+func (w *Writer) WriteLine(m Message) error {
+	return w.append(func(queue []byte) []byte { return append(m.Append(queue), '\n') })
+}
+
+func (w *Writer) append(add func(queue []byte) []byte) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.err != nil {
@@ -56,25 +67,42 @@ func (w *Writer) Append(add func(queue []byte) []byte) error {
 		return ErrFull
 	}
 	w.queue = add(w.queue)
-	if w.writes++; w.draining != nil {
-		return nil
-	}
-	if w.gathering || w.writes%gatherPeriod == 0 {
+	switch w.writes++; {
+	case w.draining != nil:
+		// On one thread, a caller that never pauses would keep the draining goroutine from its turn.
+		if len(w.queue)-w.left > keep/4 {
+			w.try()
+		}
+	case w.gathering || w.writes%gatherPeriod == 0:
 		w.draining = make(chan struct{})
 		go w.gather(w.writes)
-		return nil
-	}
-	const keep = 64 << 10 // a larger buffer is not worth holding on to
-	switch n := w.try(w.queue); {
-	case n < len(w.queue):
-		w.queue, w.draining = w.queue[n:], make(chan struct{})
+	case !w.try():
+		w.draining = make(chan struct{})
 		go w.drain()
-	case cap(w.queue) > keep:
-		w.queue = nil
-	default:
-		w.queue = w.queue[:0]
 	}
 	return nil
+}
+
+// try writes what fits at once, and reports whether that was all.
+func (w *Writer) try() bool {
+	if w.conn != nil {
+		_ = w.conn.Control(func(fd uintptr) { _ = w.writeTo(fd) }) // drain meets a failure again, and reports it
+	}
+	return len(w.queue) == 0
+}
+
+func (w *Writer) writeTo(fd uintptr) (err error) {
+	whole := w.queue
+	for n := 0; len(w.queue) > 0 && err == nil; w.queue = w.queue[max(n, 0):] {
+		n, err = writeNow(fd, w.queue)
+	}
+	if w.left = len(w.queue); w.left == 0 {
+		w.queue = nil
+		if w.draining == nil && cap(whole) <= keep { // while draining, whole may be the tail of a larger one
+			w.queue = whole[:0]
+		}
+	}
+	return err
 }
 
 func (w *Writer) gather(first int) {
@@ -89,15 +117,36 @@ func (w *Writer) drain() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for len(w.queue) > 0 && w.err == nil {
-		batch := w.queue
-		w.queue = nil
-		w.mu.Unlock()
-		_, err := w.out.Write(batch)
-		w.mu.Lock()
-		w.err = err
+		if w.conn != nil {
+			w.err = w.drainDescriptor()
+		} else {
+			w.err = w.drainStream()
+		}
 	}
 	close(w.draining)
 	w.queue, w.draining = nil, nil
+}
+
+// drainDescriptor leaves the bytes in the queue while it waits for room, so that callers can write them too.
+func (w *Writer) drainDescriptor() (err error) {
+	w.mu.Unlock()
+	defer w.mu.Lock()
+	ended := w.conn.Write(func(fd uintptr) bool {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		err = w.writeTo(fd)
+		return !errors.Is(err, syscall.EAGAIN)
+	})
+	return cmp.Or(ended, err)
+}
+
+func (w *Writer) drainStream() error {
+	batch := w.queue
+	w.queue = nil
+	w.mu.Unlock()
+	defer w.mu.Lock()
+	_, err := w.out.Write(batch)
+	return err
 }
 
 // Flush waits until what is queued has been written.
@@ -116,5 +165,3 @@ func (w *Writer) Flush(ctx context.Context) error {
 	defer w.mu.Unlock()
 	return w.err
 }
-
-func tryNothing([]byte) int { return 0 }
