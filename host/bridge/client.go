@@ -45,6 +45,7 @@ type client struct {
 	stalled     bool // pushes are being dropped, and it will be told
 	permissions map[string]time.Time
 	watches     map[watch]struct{}
+	lines       []byte // the last push's memory, for the next
 }
 
 // Serve speaks to one MCP client in newline-delimited JSON, until its input or ctx ends.
@@ -191,11 +192,14 @@ func (c *client) resume() {
 }
 
 func (c *client) notifications(e *event) []byte {
-	lines := make([]byte, 0, 512)
+	lines := c.lines[:0]
 	if c.channel {
 		lines = appendChannelNotification(lines, e)
 	}
-	return c.appendUpdates(lines, e)
+	if lines = c.appendUpdates(lines, e); cap(lines) <= 4<<10 {
+		c.lines = lines
+	}
+	return lines
 }
 
 func notification(method string, params object) frame.Message {

@@ -37,6 +37,7 @@ type event struct {
 	transcript string // the session's id, which changes if its transcript is replaced
 	raw        []byte // the Gateway's payload; borrowed from the connection until the event is held or queued
 	recorded   int64  // see [message.recorded]
+	lent       bool   // to a reader, so raw may not be reused; the queue's mu guards this
 	size       int    // roughly, in memory
 }
 

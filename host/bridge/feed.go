@@ -138,12 +138,17 @@ func (f *feed) fallBehind() {
 
 // pass publishes an event, unless that has been done.
 func (f *feed) pass(e *event) {
-	if id := e.identity(); id.id == "" || f.seen.first(id, e.recorded) {
-		f.open.track(e)
-		if e.transcript != "" && (len(f.transcripts) < maxSeen || f.transcripts[e.SessionKey] != "") {
-			f.transcripts[e.SessionKey] = e.transcript
-		}
-		f.publish(e)
+	id := e.identity()
+	if f.seen.has(id) {
+		return
+	}
+	f.publish(e) // first, as a client is waiting
+	if id.id != "" {
+		f.seen.add(id, e.recorded)
+	}
+	f.open.track(e)
+	if e.transcript != "" && (len(f.transcripts) < maxSeen || f.transcripts[e.SessionKey] != "") {
+		f.transcripts[e.SessionKey] = e.transcript
 	}
 }
 

@@ -1,9 +1,6 @@
 package bridge
 
-import (
-	"bytes"
-	"sync"
-)
+import "sync"
 
 // The queue keeps the newest events that fit both limits.
 const (
@@ -50,7 +47,10 @@ func (q *queue) add(e *event) (awaited bool) {
 	for q.oldest < q.newest && (q.newest-q.oldest >= maxQueued || q.bytes > maxQueuedBytes) {
 		dropped := &q.ring[q.oldest%maxQueued]
 		q.bytes -= (*dropped).size
-		spare, *dropped = (*dropped).raw, nil
+		if !(*dropped).lent {
+			spare = (*dropped).raw
+		}
+		*dropped = nil
 		q.oldest++
 	}
 	if cap(spare) > 2*len(e.raw) {
@@ -82,9 +82,7 @@ func (q *queue) find(after int64, limit int, wanted func(*event) bool) page {
 	}
 	for cursor := max(min(after, q.newest)+1, q.oldest); cursor <= q.newest && len(p.events) < limit; cursor++ {
 		if e := q.ring[cursor%maxQueued]; wanted(e) {
-			copied := *e
-			copied.raw = bytes.Clone(e.raw)
-			p.events, p.next = append(p.events, &copied), cursor
+			p.events, p.next, e.lent = append(p.events, e), cursor, true
 		}
 	}
 	return p

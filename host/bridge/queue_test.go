@@ -41,15 +41,26 @@ func TestAReaderMissesNothingUnawares(t *testing.T) {
 	assert.Greater(t, gaps, 10)
 }
 
+func TestAReaderKeepsAnEventThatHasLeftTheQueue(t *testing.T) {
+	q := newQueue()
+	q.add(&event{raw: []byte("first")})
+	read := q.read(0, "", 1)
+	for range 2 * maxQueued {
+		q.add(&event{raw: []byte("later")})
+	}
+	assert.Equal(t, "first", string(read.events[0].raw))
+}
+
 func TestSeenKnowsHowFarBackItRemembers(t *testing.T) {
 	s := newSeen()
 	for i := range 2 * maxSeen {
-		require.True(t, s.first(identity{"a", strconv.Itoa(i)}, int64(i)))
+		s.add(identity{"a", strconv.Itoa(i)}, int64(i))
 	}
 	assert.Len(t, s.hashes, maxSeen)
 	assert.EqualValues(t, maxSeen-1, s.horizon)
-	assert.False(t, s.first(identity{"a", strconv.Itoa(maxSeen)}, 0))
-	assert.True(t, s.first(identity{"b", strconv.Itoa(maxSeen)}, 0))
+	assert.True(t, s.has(identity{"a", strconv.Itoa(maxSeen)}))
+	assert.False(t, s.has(identity{"a", strconv.Itoa(maxSeen - 1)}))
+	assert.False(t, s.has(identity{"b", strconv.Itoa(maxSeen)}))
 }
 
 func TestARouteIsTheFirstThatIsNotBlank(t *testing.T) {

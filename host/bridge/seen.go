@@ -30,20 +30,16 @@ func (s *seen) has(id identity) bool {
 	return ok
 }
 
-// first remembers an event and reports whether it is new.
-func (s *seen) first(id identity, recorded int64) bool {
-	if s.has(id) {
-		return false
-	}
+// add remembers a new event.
+func (s *seen) add(id identity, recorded int64) {
 	latest := sighting{maphash.Comparable(s.seed, id), recorded}
 	s.hashes[latest.hash] = struct{}{}
 	if len(s.ring) < maxSeen {
 		s.ring = append(s.ring, latest)
-		return true
+		return
 	}
 	forgotten := s.ring[s.oldest]
 	delete(s.hashes, forgotten.hash)
 	s.horizon = max(s.horizon, forgotten.recorded)
 	s.ring[s.oldest], s.oldest = latest, (s.oldest+1)%maxSeen
-	return true
 }

@@ -29,10 +29,10 @@ type conversation struct {
 func conversationOf(row tape.Value) *conversation {
 	delivery, origin := row.Get("deliveryContext"), row.Get("origin")
 	c := &conversation{
-		SessionKey:         firstText(row.String("sessionKey"), row.String("key")),
-		Channel:            strings.ToLower(firstText(delivery.String("channel"), row.String("lastChannel"), row.String("channel"), origin.String("provider"))),
-		To:                 firstText(delivery.String("to"), row.String("lastTo")),
-		AccountID:          firstText(delivery.String("accountId"), row.String("lastAccountId"), origin.String("accountId")),
+		SessionKey:         firstText(place{row, "sessionKey"}, place{row, "key"}),
+		Channel:            strings.ToLower(firstText(place{delivery, "channel"}, place{row, "lastChannel"}, place{row, "channel"}, place{origin, "provider"})),
+		To:                 firstText(place{delivery, "to"}, place{row, "lastTo"}),
+		AccountID:          firstText(place{delivery, "accountId"}, place{row, "lastAccountId"}, place{origin, "accountId"}),
 		Label:              row.String("label"),
 		DisplayName:        row.String("displayName"),
 		DerivedTitle:       row.String("derivedTitle"),
@@ -52,9 +52,15 @@ func conversationOf(row tape.Value) *conversation {
 	return c
 }
 
-func firstText(texts ...string) string {
-	for _, text := range texts {
-		if text = strings.TrimSpace(text); text != "" {
+// A place is a member where a Gateway may have put a value.
+type place struct {
+	object tape.Value
+	name   string
+}
+
+func firstText(places ...place) string {
+	for _, p := range places {
+		if text := strings.TrimSpace(p.object.String(p.name)); text != "" {
 			return text
 		}
 	}

@@ -43,7 +43,6 @@ func (f *front) check() error {
 
 // serveStdio runs an MCP server on stdin and stdout.
 func (a *app) serveStdio(ctx context.Context, serve func(context.Context, io.Reader, io.Writer) error) error {
-	pace.FewCollections()
 	pace.OneThreadSoon()
 	in, restoreIn := frame.Unblock(a.stdin, a.stdout, a.stderr)
 	defer restoreIn()
@@ -54,10 +53,10 @@ func (a *app) serveStdio(ctx context.Context, serve func(context.Context, io.Rea
 
 // serveFront runs a proxy until its client goes or ctx ends.
 func (a *app) serveFront(ctx context.Context, p *proxy.Proxy, f front) error {
+	pace.FewCollections()
 	if f.Address == "" {
 		return a.serveStdio(ctx, p.ServeStdio)
 	}
-	pace.FewCollections()
 	paths, err := a.paths()
 	if err != nil {
 		return err

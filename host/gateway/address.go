@@ -11,7 +11,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -23,7 +22,6 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/clawmcp/clawmcp/host/redact"
-	"github.com/clawmcp/clawmcp/sdk/frame"
 )
 
 // errCertificate marks a refusal that a network, such as a hotel's, can cause for a while.
@@ -78,7 +76,7 @@ func (e Endpoint) socketDialer() *websocket.Dialer {
 		if err != nil {
 			return nil, err
 		}
-		return directConn{conn, frame.Direct(conn)}, nil
+		return peeking(conn.(*net.TCPConn)), nil
 	}}
 	if e.URL.Scheme == "ws" {
 		plain.Control = onlyPrivate
@@ -89,13 +87,6 @@ func (e Endpoint) socketDialer() *websocket.Dialer {
 	dialer.TLSClientConfig = &tls.Config{InsecureSkipVerify: true, VerifyConnection: e.verify}
 	return dialer
 }
-
-type directConn struct {
-	net.Conn
-	in io.Reader
-}
-
-func (c directConn) Read(p []byte) (int, error) { return c.in.Read(p) }
 
 func (e Endpoint) verify(state tls.ConnectionState) error {
 	leaf := state.PeerCertificates[0]

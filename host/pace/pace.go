@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// start is how long a process may take to give its first answers.
+const start = 200 * time.Millisecond
+
 // OneThread is for a process with one peer on each side. Waking a second
 // thread for each message costs more than the message does. GOMAXPROCS overrides it.
 func OneThread() {
@@ -17,7 +20,7 @@ func OneThread() {
 }
 
 // OneThreadSoon is [OneThread] for a process whose start has work for more.
-func OneThreadSoon() { time.AfterFunc(200*time.Millisecond, OneThread) }
+func OneThreadSoon() { time.AfterFunc(start, OneThread) }
 
 var ballast []byte
 
@@ -27,9 +30,9 @@ func FewCollections() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	// Until the first collection the ballast would count as garbage, and bring that on at once.
+	// The ballast would bring on the first collection at once, in the way of the first answers.
 	usual := debug.SetGCPercent(500)
-	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	time.AfterFunc(start, func() { debug.SetGCPercent(usual) })
 	ballast = make([]byte, 8<<20)
 	runtime.KeepAlive(ballast)
 }

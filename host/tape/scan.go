@@ -59,7 +59,12 @@ func (t *Tape) container(i, depth int) int {
 			}
 			i = skipSpace(text, i+1)
 		}
-		switch i = skipSpace(text, t.value(i, name, nameEnd, depth)); {
+		if closer == '}' && is(text, i, 'n') {
+			i = skipWord(text, i, "null")
+		} else {
+			i = t.value(i, name, nameEnd, depth)
+		}
+		switch i = skipSpace(text, i); {
 		case is(text, i, ','):
 			i = skipSpace(text, i+1)
 		case is(text, i, closer):

@@ -55,6 +55,7 @@ func (v Value) Raw() []byte {
 func (v Value) Is(first byte) bool { return is(v.Raw(), 0, first) }
 
 // Get is the first member of this name, as JavaScript writes it: with no needless escape.
+// One that is null is absent; half of a Gateway's are, and they are not even noted.
 func (v Value) Get(name string) Value {
 	if !v.Is('{') {
 		return Value{}
@@ -83,10 +84,7 @@ func (v Value) Items() (items []Value) {
 func (v Value) Text() string { return frame.Unquote(v.Raw()) }
 
 // Has reports whether a member is there and not null.
-func (v Value) Has(name string) bool {
-	member := v.Get(name)
-	return member.tape != nil && !member.Is('n')
-}
+func (v Value) Has(name string) bool { return v.Get(name).tape != nil }
 
 // String is a member's [Value.Text].
 func (v Value) String(name string) string { return v.Get(name).Text() }

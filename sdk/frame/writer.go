@@ -26,7 +26,7 @@ type Writer struct {
 	draining chan struct{} // set while a goroutine is writing; closed when it is done
 	err      error
 	// Under load, letting other callers add to the queue first saves system calls at both ends.
-	// Every so often a write tries that, and it goes on for as long as others do join in.
+	// Every so often a write tries that, and it goes on for as long as several do join in.
 	writes    int
 	gathering bool
 }
@@ -108,7 +108,7 @@ func (w *Writer) writeTo(fd uintptr) (err error) {
 func (w *Writer) gather(first int) {
 	runtime.Gosched()
 	w.mu.Lock()
-	w.gathering = w.writes > first
+	w.gathering = w.writes > first+1
 	w.mu.Unlock()
 	w.drain()
 }
