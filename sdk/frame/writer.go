@@ -32,7 +32,7 @@ type Writer struct {
 }
 
 const (
-	gatherPeriod = 64
+	gatherPeriod = 16
 	// keep is the largest buffer that is worth holding on to.
 	keep = 64 << 10
 )
