@@ -132,7 +132,7 @@ func TestSecretFilesAsPeopleSaveThem(t *testing.T) {
 		assert.Equal(t, "s3", e.Token)
 	}
 	write(t, "blank", " \n", 0o600)
-	write(t, "large", strings.Repeat("x", maxSecretFile+1), 0o600)
+	write(t, "large", strings.Repeat("x", config.MaxSecret+1), 0o600)
 	require.NoError(t, os.Symlink("token", "link"))
 	for file, want := range map[string]string{"blank": "is empty", "large": "larger than", "link": "is a link", ".": "a folder", "absent": "absent"} {
 		_, err := resolve(t, "{}", Flags{TokenFile: file})

@@ -8,9 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/clawmcp/clawmcp/host/config"
 	"github.com/clawmcp/clawmcp/sdk/json5"
 )
@@ -18,7 +15,6 @@ import (
 const (
 	tokenVariable    = "OPENCLAW_GATEWAY_TOKEN"
 	passwordVariable = "OPENCLAW_GATEWAY_PASSWORD"
-	maxSecretFile    = 16 << 10
 )
 
 // secretSources lists where to look, first match first: variables and dotted config paths.
@@ -56,7 +52,7 @@ func (e *Endpoint) flagSecret(kind, inline, file string) (string, error) {
 	case inline != "":
 		e.noteSecret(kind, "--"+kind)
 	case file != "":
-		content, err := readSecretFile(file, maxSecretFile)
+		content, err := readSecretFile(file, config.MaxSecret)
 		if err != nil {
 			return "", fmt.Errorf("--%s-file: %w", kind, err)
 		}
@@ -136,22 +132,9 @@ func regularFile(path string) (fs.FileInfo, error) {
 	return info, err
 }
 
-// readSecretFile returns a file's text, trimmed. Windows tools add a byte order mark, and may write UTF-16.
 func readSecretFile(path string, limit int64) (string, error) {
-	info, err := regularFile(path)
-	if err != nil {
+	if _, err := regularFile(path); err != nil {
 		return "", err
 	}
-	if info.Size() > limit {
-		return "", fmt.Errorf("%s is larger than %d bytes, so it is hardly the secret", path, limit)
-	}
-	raw, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	content, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(raw))
-	if content = strings.TrimSpace(content); content == "" && err == nil {
-		err = errors.New(path + " is empty")
-	}
-	return content, err
+	return config.ReadSecret(path, limit)
 }

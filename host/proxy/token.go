@@ -19,12 +19,11 @@ const tokenPrefix = "clawmcp1_"
 
 // ReadToken reads a bearer token from a file.
 func ReadToken(path string) (string, error) {
-	text, err := os.ReadFile(path)
+	token, err := config.ReadSecret(path, config.MaxSecret)
 	if err != nil {
 		return "", fmt.Errorf("the token file: %w", err)
 	}
-	token := strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
-	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return "", fmt.Errorf("%s must hold the token alone, in printable ASCII with no spaces", path)
 	}
 	return token, nil

@@ -78,7 +78,8 @@ func TestHTTPFlagsThatWouldLeaveItOpenAreRefused(t *testing.T) {
 	home := homeWith(t, object{})
 	assert.Contains(t, home.Fail("proxy", "--http", "0.0.0.0:0", "--no-auth"), "open every server to the network")
 	assert.Contains(t, home.Fail("proxy", "--http", ":0", "--no-auth"), "open every server to the network")
-	assert.Contains(t, home.Fail("proxy", "--http", "0", "--token-file", home.Write("empty", "\n")), "must hold the token")
+	assert.Contains(t, home.Fail("proxy", "--http", "0", "--token-file", home.Write("empty", "\n")), "is empty")
+	assert.Contains(t, home.Fail("proxy", "--http", "0", "--token-file", home.Write("two", "open sesame")), "must hold the token")
 	assert.Contains(t, home.Fail("proxy", "--http", "0", "--token-file", "missing"), "missing")
 	assert.Contains(t, home.Fail("proxy", "--no-auth"), "add --http")
 }
@@ -90,7 +91,7 @@ func TestTLSWithATokenFileAsWindowsSavesIt(t *testing.T) {
 	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
 	require.NoError(t, err)
 	home := homeWith(t, object{"fx": fixture(t)})
-	proxy := home.Serve("proxy", "--token-file", home.Write("token", "\uFEFFsesame\r\n"),
+	proxy := home.Serve("proxy", "--token-file", home.Write("token", "\xFF\xFEs\x00e\x00s\x00a\x00m\x00e\x00\r\x00\n\x00"),
 		"--tls-cert", home.Write("cert", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}))),
 		"--tls-key", home.Write("key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))))
 	require.True(t, strings.HasPrefix(proxy.URL, "https://"))
