@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,20 +46,34 @@ func (e *entry) fullNames(own, extra []string, limit int) []string {
 			full[i] = e.Prefix + separator + strings.ReplaceAll(part, separator, "-")
 		}
 	}
-	cleaned := func(i int) int {
-		if len(full[i]) <= limit && full[i][len(e.Prefix)+len(separator):] == own[i] {
-			return 0
-		}
-		return 1
-	}
 	order := make([]int, len(full))
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order[:len(own)], func(a, b int) int { return cmp.Or(cleaned(a)-cleaned(b), cmp.Compare(own[a], own[b])) })
-	taken := make(names, len(full))
-	for _, i := range order {
-		full[i] = taken.claim(full[i], limit)
+	claimed, clashed := claimAll(full, order, limit)
+	if !clashed {
+		return claimed
 	}
-	return full
+	rank := make(map[string]int, len(own))
+	for place, name := range registry.Sort(slices.Sorted(slices.Values(own))) {
+		rank[name] = place
+	}
+	for i, name := range own {
+		if len(full[i]) > limit || full[i] != e.Prefix+separator+name {
+			rank[name] += len(own)
+		}
+	}
+	slices.SortStableFunc(order[:len(own)], func(a, b int) int { return rank[own[a]] - rank[own[b]] })
+	claimed, _ = claimAll(full, order, limit)
+	return claimed
+}
+
+// claimAll claims the wanted names in the given order, and reports whether any had to be numbered.
+func claimAll(wanted []string, order []int, limit int) (claimed []string, clashed bool) {
+	claimed, taken := make([]string, len(wanted)), make(names, len(wanted))
+	for _, i := range order {
+		claimed[i] = taken.claim(wanted[i], limit)
+		clashed = clashed || claimed[i] != wanted[i][:min(len(wanted[i]), limit)]
+	}
+	return claimed, clashed
 }

@@ -38,7 +38,7 @@ func TestEveryNameIsLegalStableAndReachesItsTool(t *testing.T) {
 			reached[strings.ToLower(name)] = true
 			require.Nil(t, c.Call(name, `{}`).Error, name)
 		}
-		assert.Subset(t, names, []string{"a__get-page-2", "a__b__c", "team-docs__resources_list-2", "team-docs-2__c"})
+		assert.Subset(t, names, []string{"a__get-page", "a__GET-PAGE-2", "a__get-page-3", "a__b__c", "team-docs__resources_list-2", "team-docs-2__c"})
 		assert.Equal(t, names, connect(home, flags...).Tools())
 	}
 	for _, record := range []string{"1", "2", "3", "4"} {
