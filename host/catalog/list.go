@@ -114,7 +114,7 @@ func (l *lane) tools() (table *toolTable, current bool) {
 }
 
 func (l *lane) tableLocked(ls *list) *toolTable {
-	if e := l.entry.Load(); ls.table == nil || ls.table.entry != e {
+	if e := l.entry.Load(); ls.table == nil || ls.table.entry != e || ls.table.info != l.info {
 		ls.table = newToolTable(e, l.info, ls.items, l.view.catalog.NameLimit)
 	}
 	return ls.table

@@ -34,9 +34,10 @@ type Tool struct {
 // IsUtility reports whether the tool is ours, standing for the server's resources or prompts.
 func (t *Tool) IsUtility() bool { return t.utility != nil }
 
-// A toolTable is a server's tools under one entry.
+// A toolTable is a server's tools under one entry, and as of one greeting.
 type toolTable struct {
 	entry  *entry
+	info   *upstream.Info
 	tools  []*Tool
 	byName map[string]*Tool
 	// refused has the names that the filter or the policy took out.
@@ -65,7 +66,10 @@ func newToolTable(e *entry, info *upstream.Info, definitions []frame.Object, lim
 		shown = e.fullNames(own, extraOwn, limit)
 	}
 	count := len(full)
-	table := &toolTable{entry: e, tools: make([]*Tool, 0, count), all: make([]*Tool, 0, count), byName: make(map[string]*Tool, count), refused: map[string]bool{}}
+	table := &toolTable{
+		entry: e, info: info, tools: make([]*Tool, 0, count), all: make([]*Tool, 0, count),
+		byName: make(map[string]*Tool, count), refused: map[string]bool{},
+	}
 	for i, definition := range definitions {
 		tool := newTool(e, definition, shown[i])
 		tool.Modern = info != nil && info.Modern()

@@ -48,6 +48,15 @@ func TestEveryNameIsLegalStableAndReachesItsTool(t *testing.T) {
 	}
 }
 
+func TestAServerWithNoToolsGetsItsUtilitiesWhateverIsListedFirst(t *testing.T) {
+	t.Parallel()
+	for _, first := range []string{"tools/list", "resources/list", "prompts/list"} {
+		c := connect(homeWith(t, object{"fx": fixture(t, "-no-tools")}))
+		require.Nil(t, c.Request(first, `{}`).Error)
+		assert.Equal(t, []string{"fx__resources_list", "fx__resources_read", "fx__prompts_list", "fx__prompts_get"}, c.Tools(), first)
+	}
+}
+
 func TestAHiddenToolCannotBeCalledByAnyPath(t *testing.T) {
 	t.Parallel()
 	home := harness.NewHome(t)
