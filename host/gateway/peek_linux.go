@@ -26,6 +26,7 @@ type peeker struct {
 }
 
 func (c *peeker) Read(p []byte) (int, error) {
+	// These reads never wait, so some wake the runtime's monitor, which a flood on one thread needs.
 	for c.peeked.N > 0 && len(p) > 0 {
 		if _, err := c.peeked.Read(p); err != nil {
 			return 0, err

@@ -24,8 +24,8 @@ func OneThreadSoon() { time.AfterFunc(start, OneThread) }
 
 var ballast []byte
 
-// FewCollections makes a small heap be collected a third as often, for at most 8 MiB more memory. GOGC overrides it.
-// A higher GOGC would multiply a large heap too. The ballast itself is never touched, so it takes no memory.
+// FewCollections makes a small heap be collected a third as often, for at most 8 MiB more memory once it has started.
+// GOGC overrides it. A higher GOGC would multiply a large heap too. The ballast itself is never touched, so it takes no memory.
 func FewCollections() {
 	if os.Getenv("GOGC") != "" {
 		return

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,7 +25,7 @@ func TestPollingStarvesNoReader(t *testing.T) {
 
 	const ends = 100
 	turns := 0
-	newPoll()(func() bool {
+	newPoll()(func(time.Duration) bool {
 		if turns++; turns == ends {
 			w.Close()
 		}

@@ -2,4 +2,4 @@
 
 package pace
 
-func newPoll() func(while func() bool) { return nil }
+func newPoll() poll { return nil }

@@ -14,14 +14,16 @@ func TestAVigilIsKeptOnlyForABriskSideOfOneCaller(t *testing.T) {
 	for name, c := range map[string]struct {
 		callers, threads int
 		server, client   time.Duration
+		yielded          time.Duration
 		awake            time.Duration // for each call, once the sides are known
 	}{
-		"a script and a quick server": {1, 1, quick, quick, 2 * quick},
-		"a model and a quick server":  {1, 1, quick, slow, quick},
-		"a script and a slow server":  {1, 1, slow, quick, quick},
-		"a model and a slow server":   {1, 1, slow, slow, 0},
-		"a crowd":                     {3, 1, quick, quick, 0},
-		"several threads":             {1, 2, quick, quick, 0},
+		"a script and a quick server": {1, 1, quick, quick, 0, 2 * quick},
+		"a model and a quick server":  {1, 1, quick, slow, 0, quick},
+		"a script and a slow server":  {1, 1, slow, quick, 0, quick},
+		"a model and a slow server":   {1, 1, slow, slow, 0, 0},
+		"a crowd":                     {3, 1, quick, quick, 0, 0},
+		"several threads":             {1, 2, quick, quick, 0, 0},
+		"a busy machine":              {1, 1, quick, quick, 2 * timeSlice, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			runtime.GOMAXPROCS(c.threads)
@@ -29,8 +31,8 @@ func TestAVigilIsKeptOnlyForABriskSideOfOneCaller(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				const step = time.Microsecond
 				steps := make(chan struct{}, 1<<16)
-				v := &Vigil{poll: func(while func() bool) {
-					for time.Sleep(step / 2); while(); time.Sleep(step) { // between the instants of the calls
+				v := &Vigil{poll: func(while func(time.Duration) bool) {
+					for time.Sleep(step / 2); while(c.yielded); time.Sleep(step) { // between the instants of the calls
 						steps <- struct{}{}
 					}
 				}}

@@ -47,8 +47,8 @@ func TestDirectEndsAsItsFileDoes(t *testing.T) {
 
 func TestAWriterReportsThatItsReaderHasGone(t *testing.T) {
 	r, w := newPipe(t)
-	out := NewWriter(w, 1<<20)
-	require.NoError(t, out.Write(make([]byte, 1<<19)))
+	out := NewWriter(w, 8<<20)
+	require.NoError(t, out.Write(make([]byte, 4<<20))) // more than any pipe holds
 	r.Close()
 	assert.ErrorIs(t, out.Flush(t.Context()), syscall.EPIPE)
 	assert.ErrorIs(t, out.Write([]byte("more")), syscall.EPIPE)
@@ -58,15 +58,11 @@ func TestACallerThatNeverPausesDoesNotOutrunAReaderThatKeepsUp(t *testing.T) {
 	runtime.GOMAXPROCS(1)
 	defer runtime.SetDefaultGOMAXPROCS()
 	r, w := newPipe(t)
-	out, line, buffer := NewWriter(w, 256<<10), bytes.Repeat([]byte("x"), 1<<10), make([]byte, 1<<20)
-	for range 100 {
-		require.NoError(t, out.Write(line)) // more than the pipe holds
-	}
+	out, line, buffer := NewWriter(w, 2<<20), bytes.Repeat([]byte("x"), 1<<10), make([]byte, 1<<20)
+	require.NoError(t, out.Write(make([]byte, 1<<20+1))) // more than the pipe holds
 	// This goroutine is the reader too, so it never waits, and no other runs.
-	for range 100 {
-		_ = descriptorOf(r).Control(func(fd uintptr) { _, _ = readNow(fd, buffer) })
-		for range 20 {
-			require.NoError(t, out.Write(line))
-		}
+	for in := descriptorOf(r); out.writes < 10_000; {
+		require.NoError(t, out.Write(line))
+		_ = in.Control(func(fd uintptr) { _, _ = readNow(fd, buffer) })
 	}
 }

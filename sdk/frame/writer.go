@@ -33,6 +33,8 @@ type Writer struct {
 
 const (
 	gatherPeriod = 16
+	// page is how much must be added to a stalled queue for another attempt to be worth a system call.
+	page = 4 << 10
 	// keep is the largest buffer that is worth holding on to.
 	keep = 64 << 10
 )
@@ -70,7 +72,7 @@ func (w *Writer) append(add func(queue []byte) []byte) error {
 	switch w.writes++; {
 	case w.draining != nil:
 		// On one thread, a caller that never pauses would keep the draining goroutine from its turn.
-		if len(w.queue)-w.left > keep/4 {
+		if len(w.queue)-w.left > page {
 			w.try()
 		}
 	case w.gathering || w.writes%gatherPeriod == 0:
