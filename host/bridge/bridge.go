@@ -4,7 +4,6 @@ package bridge
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -110,12 +109,11 @@ func (b *Bridge) publish(e *event) {
 	if settleVerdict(clients, e) {
 		return
 	}
-	if b.queue.add(e) {
-		runtime.Gosched() // a client that is blocked in events_wait hears first
-	}
-	for _, c := range clients {
-		c.push(e)
-	}
+	b.queue.addAndPush(e, func() {
+		for _, c := range clients {
+			c.push(e)
+		}
+	})
 }
 
 func (b *Bridge) join(c *client) (leave func()) {

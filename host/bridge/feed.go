@@ -105,7 +105,7 @@ func (f *feed) receive(from gateway.Event) {
 	var e *event
 	switch from.Name {
 	case "session.message":
-		e = messageEvent(from.Payload)
+		e = pushedEvent(from.Payload)
 	case "exec.approval.requested", "exec.approval.resolved", "plugin.approval.requested", "plugin.approval.resolved":
 		e = approvalEvent(strings.ReplaceAll(from.Name, ".", "_"), from.Payload)
 	}
@@ -123,6 +123,7 @@ func (f *feed) receive(from gateway.Event) {
 		f.held, f.heldBytes = nil, 0
 		f.fallBehind()
 	default:
+		e.complete()
 		e.raw = bytes.Clone(e.raw)
 		f.held, f.heldBytes = append(f.held, e), f.heldBytes+e.size+512
 	}
@@ -143,6 +144,7 @@ func (f *feed) pass(e *event) {
 		return
 	}
 	f.publish(e) // first, as a client is waiting
+	e.complete()
 	if id.id != "" {
 		f.seen.add(id, e.recorded)
 	}

@@ -1,6 +1,9 @@
 package bridge
 
-import "sync"
+import (
+	"runtime"
+	"sync"
+)
 
 // The queue keeps the newest events that fit both limits.
 const (
@@ -35,11 +38,31 @@ type page struct {
 	grown  <-chan struct{} // closed when there is more to look at
 }
 
+// addAndPush is [queue.add] and push, in the order that serves a waiting client soonest.
+// One that reads the queue because of the push finds the event there.
+func (q *queue) addAndPush(e *event, push func()) {
+	q.mu.Lock()
+	awaited := q.grown != nil
+	if !awaited {
+		push()
+	}
+	q.addLocked(e)
+	q.mu.Unlock()
+	if awaited {
+		runtime.Gosched() // on one thread, this is the reader's turn
+		push()
+	}
+}
+
 // add numbers an event and gives it a payload of its own, in the memory of one that it displaces.
-// It reports whether anyone may have been waiting.
-func (q *queue) add(e *event) (awaited bool) {
+func (q *queue) add(e *event) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.addLocked(e)
+}
+
+func (q *queue) addLocked(e *event) {
+	e.complete()
 	q.newest++
 	e.Cursor = q.newest
 	q.bytes += e.size
@@ -58,11 +81,10 @@ func (q *queue) add(e *event) (awaited bool) {
 	}
 	e.raw = append(spare[:0], e.raw...)
 	q.ring[e.Cursor%maxQueued] = e
-	if awaited = q.grown != nil; awaited {
+	if q.grown != nil {
 		close(q.grown)
 		q.grown = nil
 	}
-	return awaited
 }
 
 // read returns up to limit events after a cursor, for one session or with no key for all.

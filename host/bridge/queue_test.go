@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"strconv"
 	"testing"
 
@@ -49,6 +50,20 @@ func TestAReaderKeepsAnEventThatHasLeftTheQueue(t *testing.T) {
 		q.add(&event{raw: []byte("later")})
 	}
 	assert.Equal(t, "first", string(read.events[0].raw))
+}
+
+func TestAReaderThatIsPushedAnEventFindsItWhole(t *testing.T) {
+	q := newQueue()
+	for seq := range int64(2) { // by the second, a reader has been waiting
+		found := make(chan page)
+		q.addAndPush(pushedEvent(tape.Parse(encode(object{"messageSeq": seq + 7}))), func() {
+			go func() { found <- q.read(seq, "", 1) }()
+			runtime.Gosched()
+		})
+		p := <-found
+		require.Len(t, p.events, 1)
+		assert.Equal(t, seq+7, p.events[0].MessageSeq)
+	}
 }
 
 func TestSeenKnowsHowFarBackItRemembers(t *testing.T) {

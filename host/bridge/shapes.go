@@ -25,18 +25,20 @@ type conversation struct {
 	UpdatedAt          *int64
 }
 
-// conversationOf reads the route from a session's row or from a message event. It is nil if there is none.
+// conversationOf reads a session's row or a message event. It is nil if that has no route.
 func conversationOf(row tape.Value) *conversation {
+	c := routeOf(row)
+	c.describe(row)
+	return c
+}
+
+func routeOf(row tape.Value) *conversation {
 	delivery, origin := row.Get("deliveryContext"), row.Get("origin")
 	c := &conversation{
-		SessionKey:         firstText(place{row, "sessionKey"}, place{row, "key"}),
-		Channel:            strings.ToLower(firstText(place{delivery, "channel"}, place{row, "lastChannel"}, place{row, "channel"}, place{origin, "provider"})),
-		To:                 firstText(place{delivery, "to"}, place{row, "lastTo"}),
-		AccountID:          firstText(place{delivery, "accountId"}, place{row, "lastAccountId"}, place{origin, "accountId"}),
-		Label:              row.String("label"),
-		DisplayName:        row.String("displayName"),
-		DerivedTitle:       row.String("derivedTitle"),
-		LastMessagePreview: row.String("lastMessagePreview"),
+		SessionKey: firstText(place{row, "sessionKey"}, place{row, "key"}),
+		Channel:    strings.ToLower(firstText(place{delivery, "channel"}, place{row, "lastChannel"}, place{row, "channel"}, place{origin, "provider"})),
+		To:         firstText(place{delivery, "to"}, place{row, "lastTo"}),
+		AccountID:  firstText(place{delivery, "accountId"}, place{row, "lastAccountId"}, place{origin, "accountId"}),
 	}
 	if c.SessionKey == "" || c.Channel == "" || c.To == "" {
 		return nil
@@ -46,10 +48,18 @@ func conversationOf(row tape.Value) *conversation {
 			c.ThreadID = bytes.Clone(thread.Raw())
 		}
 	}
+	return c
+}
+
+func (c *conversation) describe(row tape.Value) {
+	if c == nil {
+		return
+	}
+	c.Label, c.DisplayName = row.String("label"), row.String("displayName")
+	c.DerivedTitle, c.LastMessagePreview = row.String("derivedTitle"), row.String("lastMessagePreview")
 	if row.Has("updatedAt") {
 		c.UpdatedAt = new(row.Int("updatedAt"))
 	}
-	return c
 }
 
 // A place is a member where a Gateway may have put a value.
