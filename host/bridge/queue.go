@@ -38,19 +38,16 @@ type page struct {
 	grown  <-chan struct{} // closed when there is more to look at
 }
 
-// addAndPush is [queue.add] and push, in the order that serves a waiting client soonest.
-// One that reads the queue because of the push finds the event there.
+// addAndPush is push and [queue.add] as one step: a client gets an event's push before
+// any answer that holds it, and one that reads the queue because of the push finds the event there.
 func (q *queue) addAndPush(e *event, push func()) {
 	q.mu.Lock()
+	push()
 	awaited := q.grown != nil
-	if !awaited {
-		push()
-	}
 	q.addLocked(e)
 	q.mu.Unlock()
 	if awaited {
 		runtime.Gosched() // on one thread, this is the reader's turn
-		push()
 	}
 }
 

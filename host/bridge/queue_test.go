@@ -52,6 +52,19 @@ func TestAReaderKeepsAnEventThatHasLeftTheQueue(t *testing.T) {
 	assert.Equal(t, "first", string(read.events[0].raw))
 }
 
+func TestAnEventIsPushedBeforeAWaitingReaderWakes(t *testing.T) {
+	q := newQueue()
+	grown := q.read(0, "", 1).grown
+	q.addAndPush(new(event), func() {
+		select {
+		case <-grown:
+			t.Error("the reader woke first")
+		default:
+		}
+	})
+	<-grown
+}
+
 func TestAReaderThatIsPushedAnEventFindsItWhole(t *testing.T) {
 	q := newQueue()
 	for seq := range int64(2) { // by the second, a reader has been waiting
