@@ -1,7 +1,6 @@
 package pace
 
 import (
-	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -25,7 +24,7 @@ type Governor struct {
 
 // NewGovernor starts on one thread. It is nil, and does nothing, if GOMAXPROCS is set.
 func NewGovernor() *Governor {
-	if os.Getenv("GOMAXPROCS") != "" {
+	if userSetThreads() {
 		return nil
 	}
 	OneThread()

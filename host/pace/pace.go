@@ -14,10 +14,12 @@ const start = 200 * time.Millisecond
 // OneThread is for a process with one peer on each side. Waking a second
 // thread for each message costs more than the message does. GOMAXPROCS overrides it.
 func OneThread() {
-	if os.Getenv("GOMAXPROCS") == "" {
+	if !userSetThreads() {
 		runtime.GOMAXPROCS(1)
 	}
 }
+
+func userSetThreads() bool { return os.Getenv("GOMAXPROCS") != "" }
 
 // OneThreadSoon is [OneThread] for a process whose start has work for more.
 func OneThreadSoon() { time.AfterFunc(start, OneThread) }

@@ -1,7 +1,6 @@
 package pace
 
 import (
-	"os"
 	"runtime"
 	"sync"
 	"time"
@@ -45,7 +44,7 @@ type Vigil struct {
 
 // NewVigil is nil, and does nothing, if GOMAXPROCS is set or there is no second core for the awaited side.
 func NewVigil() *Vigil {
-	if os.Getenv("GOMAXPROCS") != "" || runtime.NumCPU() == 1 {
+	if userSetThreads() || runtime.NumCPU() == 1 {
 		return nil
 	}
 	if poll := newPoll(); poll != nil {

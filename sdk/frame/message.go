@@ -117,7 +117,7 @@ func (o Object) Unambiguous(keys ...string) error {
 	return nil
 }
 
-// Bytes is the message on one line. The slice has room for a line ending.
+// Bytes is the message on one line.
 func (m Message) Bytes() []byte { return m.Append(nil) }
 
 // Append adds the message to dst, on one line. A response with no id gets a null one.
