@@ -82,7 +82,9 @@ func TestAReaderThatIsPushedAnEventFindsItWhole(t *testing.T) {
 func TestSeenKnowsHowFarBackItRemembers(t *testing.T) {
 	s := newSeen()
 	for i := range 2 * maxSeen {
-		s.add(identity{"a", strconv.Itoa(i)}, int64(i))
+		id := identity{"a", strconv.Itoa(i)}
+		require.False(t, s.has(id))
+		s.add(id, int64(i))
 	}
 	assert.Len(t, s.hashes, maxSeen)
 	assert.EqualValues(t, maxSeen-1, s.horizon)

@@ -27,7 +27,9 @@ func TestUnblockLeavesASharedPipeAsItWas(t *testing.T) {
 	assert.True(t, blocks())
 
 	unblocked, restore := Unblock(out, os.Stdin)
-	assert.NotNil(t, descriptorOf(unblocked))
+	w := NewWriter(unblocked, 1<<10)
+	w.queue = []byte("{}")
+	assert.True(t, w.try(), "it is written with no goroutine between")
 	assert.False(t, blocks())
 	restore()
 	assert.True(t, blocks())
